@@ -1,0 +1,1 @@
+"""GK-ADP: a control node that learns on a live plant."""

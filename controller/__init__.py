@@ -1,0 +1,1 @@
+"""Protocols, learners, estimation, safety, the loop and the session log."""

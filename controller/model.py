@@ -1,0 +1,83 @@
+"""The learner's model of a cart-pole, whose coefficients are identified from samples."""
+
+import math
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+# The same equations serve one state in the loop and thousands of states in the worker.
+Number = TypeVar("Number", float, NDArray[np.floating[Any]])
+
+GRAVITY = 9.81  # m/s²
+CREEP_SPEED = 0.02  # m/s; dry friction grows smoothly up to about this speed
+
+
+def wrap(angle: Number) -> Number:
+    """Return the same angle in [-π, π)."""
+    return (angle + math.pi) % math.tau - math.pi
+
+
+class CartPoleModel(NamedTuple):
+    """Coefficients of
+
+        angle″ = gravity·sin(angle) − coupling·cos(angle)·x″ − damping·angle′
+        x″ = gain·effort − drag·x′ − friction·sign(x′) − recoil·(sin angle)″
+
+    where effort is the command of `delay` ticks ago, less the deadband.
+    """
+
+    gravity: float  # 1/s², g over the equivalent pendulum length
+    coupling: float  # 1/m, one over that length
+    damping: float  # 1/s
+    gain: float  # m/s² for an effort of 1
+    drag: float  # 1/s, one over the cart's time constant
+    friction: float  # m/s²
+    recoil: float  # m, pole mass times its centre's distance over the moving mass
+    deadband_up: float = 0.0  # of a positive command
+    deadband_down: float = 0.0  # of a negative command
+    delay: float = 0.0  # ticks, not always whole
+    offset: float = 0.0  # rad, what the sensor reads when the pole is upright
+
+    @property
+    def length(self) -> float:
+        """The equivalent simple pendulum, m."""
+        return GRAVITY / self.gravity
+
+    @property
+    def max_effort(self) -> float:
+        """The effort that full drive gives in both directions."""
+        return 1.0 - max(self.deadband_up, self.deadband_down)
+
+    def effort(self, u: float) -> float:
+        """Return what is left of a command after the deadband."""
+        return max(u - self.deadband_up, 0.0) + min(u + self.deadband_down, 0.0)
+
+    def accelerations(
+        self, sin: Number, cos: Number, rate: Number, velocity: Number, effort: Number
+    ) -> tuple[Number, Number]:
+        """Solve both equations for (angle″, x″)."""
+        gravity, coupling, damping, gain, drag, friction, recoil = self[:7]
+        free = gravity * sin - damping * rate
+        push = gain * effort - velocity * (drag + friction / (abs(velocity) + CREEP_SPEED))
+        cart = (push - recoil * (free * cos - rate * rate * sin)) / (
+            1.0 - recoil * coupling * cos * cos
+        )
+        return free - coupling * cos * cart, cart
+
+    def step(
+        self, state: tuple[Number, ...], effort: Number, dt: float
+    ) -> tuple[Number, Number, Number, Number]:
+        """Advance (angle, angle rate, position, velocity) by `dt` seconds, by the midpoint rule."""
+        angle, rate, position, velocity = state
+        trig: Any = math if isinstance(angle, float) else np
+        half = 0.5 * dt
+        pole, cart = self.accelerations(trig.sin(angle), trig.cos(angle), rate, velocity, effort)
+        mid, mid_rate, mid_velocity = angle + half * rate, rate + half * pole, velocity + half * cart
+        pole, cart = self.accelerations(trig.sin(mid), trig.cos(mid), mid_rate, mid_velocity, effort)
+        return (
+            angle + dt * mid_rate,
+            rate + dt * pole,
+            position + dt * mid_velocity,
+            velocity + dt * cart,
+        )

@@ -1,0 +1,1 @@
+"""Wire formats, the ZeroMQ and serial plants, and the firmware."""

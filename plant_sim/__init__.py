@@ -1,0 +1,1 @@
+"""The simulated plant: physics, imperfections and the device around them."""
