@@ -1,0 +1,1 @@
+"""KHDP, the kernel actor-critic with a fixed width that the paper compares itself with."""

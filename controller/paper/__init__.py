@@ -1,0 +1,1 @@
+"""GK-ADP as the paper gives it: one backup a step, from uniformly random actions."""
