@@ -1,0 +1,87 @@
+"""The `gkadp` command. A subcommand's module is imported only when that subcommand runs."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+
+from cyclopts import App, CycloptsError, Parameter
+
+from ..controller.errors import GkadpError, InputError
+
+COMMANDS = {
+    "run": ("run.command", "Learn to swing up and balance a simulated or a physical cart-pole."),
+    "sim": ("sim.command", "Serve a simulated plant over ZeroMQ or as a virtual serial rig."),
+    "setup": ("setup.command", "Commission a rig and write its config."),
+    "firmware": ("setup.firmware_command", "Write out the Arduino sketch."),
+    "replay": ("replay.command", "Play a log back, verify it, or learn from it again."),
+    "report": ("report.command", "Draw logs as one self-contained page."),
+    "export": ("export.command", "Write a log as CSV, one row a tick."),
+    "repair": ("export.repair_command", "Copy a cut log into a file that any MCAP viewer opens."),
+    "identify": ("identify.command", "Fit the plant from a log or a CSV and write its twin."),
+    "sweep": ("sweep.command", "Run many seeds and settings in parallel."),
+    "reproduce": ("reproduce.command", "Run the paper's experiments and draw its figures."),
+    "bench": ("bench.command", "Measure speed and memory beside the peers."),
+    "faults": ("faults.command", "Inject seeded faults and check that every run ends safely."),
+}
+
+
+def _version() -> str:
+    from ..controller.versions import package_version
+
+    return package_version()
+
+
+def build_app() -> App:
+    """Return the command line's parser."""
+    app = App(
+        name="gkadp",
+        help="A control node that learns on a live cart-pole with GK-ADP.",
+        version=_version,
+        help_format="plaintext",
+        help_formatter="plain",
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+        suppress_keyboard_interrupt=False,
+    )
+    for order, (name, (module, summary)) in enumerate(COMMANDS.items()):
+        app.command(f"{__package__}.{module}:command", name=name, help=summary, sort_key=order)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one subcommand and return the exit status. A failure is told in one line."""
+    # Before NumPy loads: starting a pool of BLAS threads costs time and helps no command.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    words = sys.argv[1:] if arguments is None else list(arguments)
+    try:
+        if words and not words[0].startswith("-") and words[0] not in COMMANDS:
+            # cyclopts would import every command to say so
+            raise InputError(f"no command {words[0]!r}; choose from {', '.join(COMMANDS)}")
+        status = build_app()(words, exit_on_error=False, print_error=False)
+        sys.stdout.flush()
+    except CycloptsError as error:
+        return _fail(str(error), InputError.exit_status)
+    except GkadpError as error:
+        return _fail(str(error), error.exit_status)
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:  # the reader left, as `head` does; Python would flush again at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + 13
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        return _fail(f"{place}{error.strerror or error}", InputError.exit_status)
+    return status if isinstance(status, int) else 0
+
+
+def _fail(message: str, status: int) -> int:
+    line = " ".join("".join(c if c.isprintable() else " " for c in message).split())
+    with suppress(OSError):
+        print(f"gkadp: {line}", file=sys.stderr)
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,108 @@
+"""Put the parts that a config names together, and run them."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+from ..controller.core import Core
+from ..controller.learner import Learner, Policy
+from ..controller.loop import Inbox, Listener, Tick, run_loop
+from ..controller.plant import Plant, PlantInfo
+from ..controller.score import Outcome, Score
+from ..controller.worker import Worker, one_blas_thread
+from .config import Config
+
+
+@dataclass(frozen=True)
+class Finished:
+    """A run that is over."""
+
+    outcome: Outcome
+    fault: str | None
+    info: PlantInfo
+    learner: Learner
+    policy: Policy | None  # what was learned
+
+
+def make_learner(config: Config) -> Learner:
+    """Return a new learner of the kind that `run.learner` names. Only that one is imported."""
+    match config.run.learner:
+        case "gkadp":
+            from ..controller.planner.learner import GkAdpLearner
+
+            return GkAdpLearner(config.gkadp)
+        case "paper":
+            from ..controller.paper.learner import PaperLearner
+
+            return PaperLearner(config.paper)
+        case "khdp":
+            from ..controller.khdp.learner import KhdpLearner
+
+            return KhdpLearner(config.khdp)
+        case "lqr":
+            from ..controller.baseline.learner import LqrLearner
+
+            return LqrLearner()
+
+
+def make_core(
+    config: Config,
+    info: PlantInfo,
+    learner: Learner,
+    policy: Policy | None = None,
+    frozen: bool = False,
+) -> Core:
+    """Return the core of a run that has not had its first tick."""
+    return Core(
+        info,
+        learner,
+        seed=config.run.seed,
+        run=config.run,
+        safety=config.safety,
+        test=config.test,
+        policy=policy,
+        frozen=frozen,
+    )
+
+
+def run_plant(
+    config: Config,
+    plant: Plant,
+    learner: Learner,
+    worker: Worker,
+    *,
+    policy: Policy | None = None,
+    frozen: bool = False,
+    listeners: Sequence[Listener] = (),
+    inbox: Inbox | None = None,
+) -> Finished:
+    """Connect the plant and run to the end. Closes the plant, the worker and the listeners."""
+    with ExitStack() as stack:
+        for listener in listeners:
+            stack.callback(listener.close)
+        stack.callback(worker.close)
+        stack.callback(plant.close)
+        stack.enter_context(one_blas_thread())
+        info = plant.connect(config.run.period, config.run.lockstep, config.run.seed)
+        core = make_core(config, info, learner, policy, frozen)
+        scorer = _Scorer(info)
+        for listener in listeners:
+            listener.start(info)
+        run_loop(
+            plant,
+            core,
+            worker,
+            lockstep=config.run.lockstep,
+            link_timeout=config.safety.link_timeout,
+            listeners=[scorer, *listeners],
+            inbox=inbox,
+        )
+        return Finished(scorer.score.result(), core.fault, info, learner, core.policy())
+
+
+class _Scorer(Listener):
+    def __init__(self, info: PlantInfo) -> None:
+        self.score = Score(info)
+
+    def tick(self, tick: Tick) -> None:
+        self.score.add(tick.sample, tick.command, tick.record)
