@@ -1,0 +1,1 @@
+"""`gkadp identify`: from a recording to a simulator twin."""

@@ -1,0 +1,1 @@
+"""`gkadp report`: one self-contained page about one or several logs."""

@@ -1,0 +1,1 @@
+"""The page that shows a run, live or from its log, and the server behind it."""

@@ -1,0 +1,51 @@
+// The last seconds of state, command and latency.
+"use strict";
+
+const TRACE_SECONDS = 12;
+
+class Traces {
+  constructor(parent, run) {
+    const hasCart = run.track !== null;
+    const around = (least) => (_, low, high) => {
+      const reach = Math.max(least, 1.08 * Math.abs(low), 1.08 * Math.abs(high));
+      return [-reach, reach];
+    };
+    const fromZero = (_, low, high) => [0, 1.1 * high || 1];
+    const ends = [-run.track, run.track];
+    const traces = [
+      ["angle", "Angle", "rad", "angle", around(0.05)],
+      hasCart && ["position", "Position", "m", "position", around(1.1 * run.track), ends],
+      ["u", "Command", "", "command", around(1.1)],
+      ["angle_rate", "Angle rate", "rad/s", "angle", around(0.5)],
+      hasCart && ["velocity", "Velocity", "m/s", "position", around(0.1)],
+      ["latency_ms", "Sample to command", "ms", "timing", fromZero],
+    ];
+    this.charts = traces.filter(Boolean).map(([key, title, unit, tint, range, limits]) => {
+      const options = {
+        scales: { y: { range } },
+        cursor: { y: false, drag: { x: false }, sync: { key: "traces" } },
+      };
+      return [key, new Chart(parent, { title, unit, series: [{ tint }], limits, options })];
+    });
+  }
+
+  /** `ticks` are the ones to show, the newest last. */
+  draw(ticks) {
+    const times = ticks.map((tick) => tick.t);
+    const end = Math.max(times.at(-1), times[0] + TRACE_SECONDS);
+    for (const [key, chart] of this.charts) {
+      const values = ticks.map((tick) => tick[key] ?? null);
+      chart.resting = fixed(values.at(-1), 3);
+      chart.plot.batch(() => {
+        chart.plot.setData([times, key === "angle" ? breakAtWraps(values) : values], false);
+        chart.plot.setScale("x", { min: end - TRACE_SECONDS, max: end });
+      });
+      chart.showValues();
+    }
+  }
+}
+
+/** Leave a gap where the angle wraps, rather than a line across the chart. */
+function breakAtWraps(angles) {
+  return angles.map((angle, i) => (Math.abs(angle - angles[i - 1]) > Math.PI ? null : angle));
+}
