@@ -1,0 +1,206 @@
+"""A simulated plant as a node meets it: motor, sensors, arming and watchdog. No I/O, no clock."""
+
+from collections import deque
+from collections.abc import Mapping
+from math import isfinite, remainder, tau
+from random import Random
+
+from ..controller.plant import STATE_NAMES, PlantInfo, Sample
+from .physics import Body, Mechanism, Motion
+from .settings import MAX_SPEED, Change, Push, SimSettings
+
+WATCHDOG = 0.1  # s without a command, while armed
+NANOSECONDS = 1_000_000_000  # the clock is an integer, so a delay of one period is exactly that
+
+
+def _nanoseconds(seconds: float) -> int:
+    return round(seconds * NANOSECONDS)
+
+
+class Device:
+    """Starts disarmed. The same settings, seed and calls give the same samples."""
+
+    def __init__(self, settings: SimSettings, seed: int = 0, *, watchdog: bool = False) -> None:
+        self.settings = settings
+        self.armed = False
+        self.fault: str | None = None
+        self.u = 0.0  # the last command accepted
+        self.seq = -1  # of the newest sample
+
+        self._random = Random(f"plant {seed}")
+        angle, rate, position, velocity = (
+            centre + self._random.uniform(-spread, spread)
+            for centre, spread in zip(settings.start, settings.start_spread, strict=True)
+        )
+        self.mechanism = Mechanism(Body.of(settings), (angle, rate, position, velocity))
+
+        self._now = 0
+        self._watchdog = _nanoseconds(WATCHDOG) if watchdog else None
+        self._fed_at = 0
+        self._delay = _nanoseconds(settings.delay)
+        self._effort = 0.0  # the command in force, less its deadband
+        self._delayed: deque[tuple[int, float]] = deque()  # (when, effort)
+        # One slope both ways, such that the stronger direction reaches the full force.
+        self._gain = settings.full_force / (1 - min(settings.deadband_up, settings.deadband_down))
+        events: list[Push | Change] = [*settings.pushes, *settings.changes]
+        self._schedule = deque(
+            (_nanoseconds(event.at), event) for event in sorted(events, key=lambda e: e.at)
+        )
+        self._just_reset = False
+
+        self._angle_offset = settings.angle_offset
+        self._states = 4 if settings.cart else 2
+        self._reported = slice(0, self._states, 1 if settings.report_speeds else 2)
+        self._noisy = any(settings.noise)
+
+    @property
+    def t(self) -> float:
+        """The plant's clock, s."""
+        return self._now / NANOSECONDS
+
+    @property
+    def state(self) -> Motion:
+        """The true state, with the angle unwrapped."""
+        return self.mechanism.state
+
+    def info(self, period: float, boot: int = 0) -> PlantInfo:
+        """Describe this plant to a node."""
+        sim = self.settings
+        track = sim.track if sim.cart else None
+        return PlantInfo(sim.name, period, STATE_NAMES[self._reported], track, sim.can_reset, boot)
+
+    def arm(self) -> None:
+        """Clear a fault and let commands through."""
+        if not self.armed:
+            self._fed_at = self._now
+        self.armed, self.fault = True, None
+
+    def drive(self, u: float) -> None:
+        """Accept a command, which acts after the delay. One that is not finite is a fault."""
+        if not self.armed:
+            return
+        if not isfinite(u):
+            self.stop("non-finite command")
+            return
+        self._fed_at = self._now
+        self.u = u = 1.0 if u > 1.0 else -1.0 if u < -1.0 else u
+        up, down = self.settings.deadband_up, self.settings.deadband_down
+        effort = u - up if u > up else u + down if u < -down else 0.0
+        if self._delay:
+            self._delayed.append((self._now + self._delay, effort))
+        else:
+            self._effort = effort
+
+    def stop(self, fault: str | None = None) -> None:
+        """Cut the drive at once and disarm. An earlier fault stays until `arm`."""
+        self.armed = False
+        self.fault = self.fault or fault
+        self._cut_drive()
+
+    def reset(self, state: Mapping[str, float]) -> None:
+        """Jump to a state, zero where it is not named. Raise `ValueError` if that cannot be."""
+        if not self.settings.can_reset:
+            raise ValueError("this plant cannot be reset")
+        values = [float(state.get(name, 0.0)) for name in STATE_NAMES]
+        if not all(abs(value) <= MAX_SPEED for value in values):
+            raise ValueError(f"a state to reset to must lie within ±{MAX_SPEED:g}")
+        self.mechanism.place((values[0], values[1], values[2], values[3]))
+        self._cut_drive()
+        self._fed_at = self._now
+        self._just_reset = True
+
+    def advance(self, dt: float) -> None:
+        """Let `dt` seconds pass."""
+        end = self._now + round(dt * NANOSECONDS)
+        while self._now < end:
+            until = end
+            if self._delayed or self._schedule or self._watchdog:
+                until = min(end, self._next_event())
+            self.mechanism.advance(self._gain * self._effort, (until - self._now) / NANOSECONDS)
+            self._now = until
+            if self._delayed or self._schedule or self._watchdog:
+                self._run_due_events()
+
+    def read(self) -> Motion:
+        """Return what sensors of all four states would read now. The angle is unwrapped."""
+        sim = self.settings
+        angle, rate, position, velocity = self.mechanism.state
+        angle += self._angle_offset
+        if self._noisy:
+            gauss = self._random.gauss
+            angle += gauss(0.0, sim.noise[0])
+            rate += gauss(0.0, sim.noise[1])
+            position += gauss(0.0, sim.noise[2])
+            velocity += gauss(0.0, sim.noise[3])
+        if sim.angle_counts:
+            angle -= remainder(angle, tau / sim.angle_counts)
+        if sim.position_step:
+            position -= remainder(position, sim.position_step)
+        return angle, rate, position, velocity
+
+    def sample(self) -> Sample:
+        """Take the next sample."""
+        self.seq += 1
+        was_reset, self._just_reset = self._just_reset, False
+        angle, rate, position, velocity = self.mechanism.state
+        return Sample(
+            self.seq,
+            self._now / NANOSECONDS,
+            self.read()[self._reported],
+            self.u,
+            self.armed,
+            self.fault,
+            was_reset,
+            (remainder(angle, tau), rate, position, velocity)[: self._states],
+            self.mechanism.end_stop_hits,
+        )
+
+    def disturb(self, period: float) -> None:
+        """Apply one period's worth of the random term in the angle's derivative."""
+        if bound := self.settings.angle_disturbance:
+            angle, rate, position, velocity = self.mechanism.state
+            angle += period * bound * (2 * self._random.random() - 1)
+            self.mechanism.state = (angle, rate, position, velocity)
+
+    def step(self, u: float, period: float) -> Sample:
+        """Run one period of lockstep."""
+        self.drive(u)
+        self.advance(period)
+        self.disturb(period)
+        return self.sample()
+
+    def step_reset(self, state: Mapping[str, float], period: float) -> Sample:
+        """Reset in lockstep. It takes a period on the clock, so sample times stay even."""
+        self.reset(state)
+        self._now += _nanoseconds(period)
+        self._run_due_events()
+        return self.sample()
+
+    def _cut_drive(self) -> None:
+        self.u = self._effort = 0.0
+        self._delayed.clear()
+
+    def _next_event(self) -> int:
+        times = [queue[0][0] for queue in (self._delayed, self._schedule) if queue]
+        if self._watchdog and self.armed:
+            times.append(self._fed_at + self._watchdog)
+        return min(times, default=2**63)
+
+    def _run_due_events(self) -> None:
+        while self._delayed and self._delayed[0][0] <= self._now:
+            self._effort = self._delayed.popleft()[1]
+        while self._schedule and self._schedule[0][0] <= self._now:
+            self.apply(self._schedule.popleft()[1])
+        if self._watchdog and self.armed and self._now >= self._fed_at + self._watchdog:
+            self.stop("watchdog")
+
+    def apply(self, event: Push | Change) -> None:
+        """Knock or change the plant now, whatever the event's own time."""
+        mechanism = self.mechanism
+        if isinstance(event, Push):
+            angle, rate, position, velocity = mechanism.state
+            mechanism.state = (angle, rate + event.angle_rate, position, velocity + event.velocity)
+        else:
+            mechanism.set_body(mechanism.body.changed(event, self.settings.pole_length))
+            self._gain *= event.force_factor
+            self._angle_offset += event.add_angle_offset
