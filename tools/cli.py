@@ -13,6 +13,7 @@ from ..controller.errors import GkadpError, InputError
 COMMANDS = {
     "run": ("run.command", "Learn to swing up and balance a simulated or a physical cart-pole."),
     "sim": ("sim.command", "Serve a simulated plant over ZeroMQ or as a virtual serial rig."),
+    "keys": ("sim.keys_command", "Make the CURVE keys for a plant on another machine."),
     "setup": ("setup.command", "Commission a rig and write its config."),
     "firmware": ("setup.firmware_command", "Write out the Arduino sketch."),
     "replay": ("replay.command", "Play a log back, verify it, or learn from it again."),

@@ -30,6 +30,8 @@ for _name, _module, _class in [
     ("gkadp", "controller.planner.settings", "GkAdpSettings"),
     ("paper", "controller.paper.settings", "PaperSettings"),
     ("khdp", "controller.khdp.settings", "KhdpSettings"),
+    ("view", "tools.view.settings", "ViewSettings"),
+    ("worker", "controller.worker_settings", "WorkerSettings"),
 ]:
     try:
         _type = getattr(import_module(f"..{_module}", __package__), _class)
