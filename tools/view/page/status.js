@@ -28,13 +28,13 @@ function showStatus(ticks, model) {
   setText("intervention", intervention, age < 0.5 ? "warn" : "");
 
   setText("stage", now.stage);
-  byId("progress").hidden = !Number.isFinite(now.fraction);
-  byId("progress").value = now.fraction ?? 0;
+  byId("progress").hidden = !Number.isFinite(now.progress);
+  byId("progress").value = now.progress ?? 0;
   setText("length", fixed(model?.length, 3, "m"));
   setText("time-constant", fixed(model?.time_constant, 3, "s"));
   setText("delay", fixed(model?.delay, 1, "ticks"));
 
-  const latencies = Float64Array.from(ticks, (tick) => tick.latency_ms).sort();
+  const latencies = Float64Array.from(ticks, (tick) => 1000 * tick.latency).sort();
   setText("latency", fixed(latencies[latencies.length >> 1], 2, "ms"));
   setText("latency-worst", fixed(latencies.at(-1), 2, "ms"));
   setText("missed", `${now.missed}`, now.missed ? "warn" : "");

@@ -18,7 +18,7 @@ class Traces {
       ["u", "Command", "", "command", around(1.1)],
       ["angle_rate", "Angle rate", "rad/s", "angle", around(0.5)],
       hasCart && ["velocity", "Velocity", "m/s", "position", around(0.1)],
-      ["latency_ms", "Sample to command", "ms", "timing", fromZero],
+      ["latency", "Sample to command", "ms", "timing", fromZero],
     ];
     this.charts = traces.filter(Boolean).map(([key, title, unit, tint, range, limits]) => {
       const options = {
@@ -34,7 +34,7 @@ class Traces {
     const times = ticks.map((tick) => tick.t);
     const end = Math.max(times.at(-1), times[0] + TRACE_SECONDS);
     for (const [key, chart] of this.charts) {
-      const values = ticks.map((tick) => tick[key] ?? null);
+      const values = ticks.map((tick) => (key === "latency" ? 1000 * tick[key] : tick[key] ?? null));
       chart.resting = fixed(values.at(-1), 3);
       chart.plot.batch(() => {
         chart.plot.setData([times, key === "angle" ? breakAtWraps(values) : values], false);

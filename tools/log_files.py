@@ -1,0 +1,37 @@
+"""What the commands that read logs have in common."""
+
+import sys
+from pathlib import Path
+
+from ..controller.errors import InputError
+from ..controller.files import check_destination
+from ..controller.log.container import MAGIC
+from ..controller.log.reader import Log
+
+
+def is_mcap(path: Path) -> bool:
+    """Tell whether a file starts as a log does."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        return stream.read(len(MAGIC)) == MAGIC
+
+
+def check_output(out: Path, *inputs: Path) -> None:
+    """Refuse, before any work, an output that cannot be written or would destroy a recording."""
+    check_destination(out)
+    if is_mcap(out):
+        raise InputError(f"{out} is a log, and a log is never overwritten")
+    if out.exists() and any(out.samefile(source) for source in inputs):
+        raise InputError(f"{out} is the input; choose another --out")
+
+
+def printable(text: str) -> str:
+    """Return text from a file without the control characters that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def tell_loss(log: Log) -> None:
+    """Say on standard error how much the pass just made over a log found missing."""
+    if log.loss:
+        print(printable(f"{log.path}: {log.loss}"), file=sys.stderr)

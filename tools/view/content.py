@@ -1,0 +1,59 @@
+"""What the page is told about a run, in the same form live and in a replay."""
+
+import math
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from ...controller.learner import Array, Arrays
+from ...controller.model import CartPoleModel
+from ...controller.plant import STATE_NAMES, PlantInfo
+
+ReadCritic = Callable[[Arrays, Array], tuple[Array, Array]]
+
+# The columns of a tick that the page draws, beside `missed`, the running count of missed ticks.
+TICK_COLUMNS = ("t", *STATE_NAMES, "u", "mode", "stage", "progress", "interventions", "latency")
+MODEL_PREFIX = "model."
+SLICE_ANGLES, SLICE_RATES = 71, 51
+MAX_SAMPLES_DRAWN = 2000
+
+
+def describe_run(info: PlantInfo, learner: str) -> dict[str, object]:
+    """Return what does not change during a run."""
+    return {"title": f"{info.name} · {learner}", "period": info.period, "track": info.track}
+
+
+def model_in(metrics: Mapping[str, float]) -> CartPoleModel | None:
+    """Return the identified model among a tick's metrics, if they hold one."""
+    values = [metrics.get(MODEL_PREFIX + name) for name in CartPoleModel._fields]
+    known = [value for value in values if value is not None]
+    return CartPoleModel(*known) if len(known) == len(values) and known[0] > 0 else None
+
+
+def describe_model(t: float, model: CartPoleModel) -> dict[str, float]:
+    """Return the figures of a model that the page shows from time `t` on."""
+    time_constant = 1 / model.drag if model.drag > 0 else math.inf
+    return {"t": t, "length": model.length, "time_constant": time_constant, "delay": model.delay}
+
+
+def slice_critic(read: ReadCritic, critic: Arrays, info: PlantInfo) -> dict[str, object]:
+    """Return the value over angle and angle rate, for a cart at rest in the centre.
+
+    The slice spans the critic's samples, which are given as projections onto it.
+    """
+    size = len(info.state_names)
+    samples = np.asarray(read(critic, np.zeros((1, size)))[1], float)[:, :2]
+    angle, rate = 1.05 * np.abs(samples).max(axis=0, initial=0.01)
+    angle = min(angle, math.pi)
+    states = np.zeros((SLICE_RATES, SLICE_ANGLES, size))
+    states[..., 0] = np.linspace(-angle, angle, SLICE_ANGLES)
+    states[..., 1] = np.linspace(rate, -rate, SLICE_RATES)[:, None]
+    # Row by row, so that a large critic needs little memory.
+    values = np.array([read(critic, row)[0] for row in states], np.float32)
+    return {
+        "angle": angle,
+        "angle_rate": rate,
+        "values": np.nan_to_num(values),
+        "samples": np.array(samples[:MAX_SAMPLES_DRAWN], np.float32, order="C"),
+        "sample_count": len(samples),
+    }
