@@ -9,6 +9,7 @@ from contextlib import suppress
 from cyclopts import App, CycloptsError, Parameter
 
 from ..controller.errors import GkadpError, InputError
+from .text import one_line
 
 COMMANDS = {
     "run": ("run.command", "Learn to swing up and balance a simulated or a physical cart-pole."),
@@ -78,9 +79,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    line = " ".join("".join(c if c.isprintable() else " " for c in message).split())
     with suppress(OSError):
-        print(f"gkadp: {line}", file=sys.stderr)
+        print(f"gkadp: {one_line(message)}", file=sys.stderr)
     return status
 
 

@@ -57,6 +57,24 @@ def load_config(source: str | Path | None, overrides: Iterable[str] = ()) -> Con
     return config_from_table(table, overrides, origin=str(source or "settings"))
 
 
+def configure(
+    source: str | Path | Config | None, overrides: Iterable[str], has_plant: bool, **run: object
+) -> Config:
+    """Return the config of a run. Keywords that are not None replace keys of `[run]`.
+
+    With no source it is the default preset, unless the plant is given: then nothing is assumed.
+    """
+    if isinstance(source, Config):
+        config = override(source, overrides)
+    else:
+        config = load_config(
+            DEFAULT_PRESET if source is None and not has_plant else source, overrides
+        )
+    table = config.model_dump(mode="json", exclude_unset=True)
+    given = {key: value for key, value in run.items() if value is not None}
+    return config_from_table({**table, "run": {**table.get("run", {}), **given}})
+
+
 def override(config: Config, overrides: Iterable[str]) -> Config:
     """Return a checked copy of a config with `section.key=value` overrides applied."""
     return config_from_table(config.model_dump(mode="json", exclude_unset=True), overrides)
@@ -73,7 +91,7 @@ def config_from_table(
         for text in overrides:
             table = _with_value(table, *_parse_override(text))
         # Strict validation of JSON takes a list for a tuple, as a TOML file must be allowed to.
-        return Config.model_validate_json(json.dumps(table, default=str))
+        return Config.model_validate_json(json.dumps(table, default=_plain))
     except RecursionError:
         raise InputError(f"{origin}: values are nested too deeply") from None
     except ValidationError as error:
@@ -81,6 +99,11 @@ def config_from_table(
         if error.error_count() > MAX_MISTAKES_TOLD:
             mistakes.append(f"and {error.error_count() - MAX_MISTAKES_TOLD} more")
         raise InputError(f"{origin}: {'; '.join(mistakes)}") from None
+
+
+def _plain(value: Any) -> Any:
+    """Stand in for what JSON lacks: a NumPy number from a script, or a date from TOML."""
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def _read(source: str | Path) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from .config import FORMAT, Config
+from .text import one_line
 
 WIDTH = 100
 
@@ -52,6 +53,5 @@ def toml_value(value: Any) -> str:
 
 def _comment(text: str) -> Iterator[str]:
     for line in text.splitlines():
-        printable = "".join(letter if letter.isprintable() else " " for letter in line)
-        for part in textwrap.wrap(printable, WIDTH - 2) or [""]:
+        for part in textwrap.wrap(one_line(line), WIDTH - 2) or [""]:
             yield f"# {part}".rstrip()

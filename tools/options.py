@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+# As in the `[run]` section, whose module is too slow to import for a help text.
 LearnerName = Literal["gkadp", "paper", "khdp", "lqr"]
 
 Overrides = Annotated[

@@ -8,6 +8,7 @@ from ..controller.core import Core
 from ..controller.learner import Learner, Policy
 from ..controller.loop import Inbox, Listener, Tick, run_loop
 from ..controller.plant import Plant, PlantInfo
+from ..controller.policy_file import check_fit
 from ..controller.score import Outcome, Score
 from ..controller.worker import Worker, one_blas_thread
 from .config import Config
@@ -53,6 +54,8 @@ def make_core(
     frozen: bool = False,
 ) -> Core:
     """Return the core of a run that has not had its first tick."""
+    if policy is not None:
+        check_fit(policy, info, learner.name)
     return Core(
         info,
         learner,

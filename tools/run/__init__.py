@@ -1,0 +1,1 @@
+"""`gkadp run`: the main job, with its terminal, keys and signals."""

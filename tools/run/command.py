@@ -1,0 +1,113 @@
+"""The options of `gkadp run`."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from ...controller.errors import InputError, PlantError
+from ..options import LearnerName, Overrides
+
+
+def command(
+    config: str | None = None,
+    /,
+    *,
+    plant: str | None = None,
+    learner: LearnerName | None = None,
+    seed: int | None = None,
+    duration: float | None = None,
+    lockstep: bool = False,
+    log: Path | None = None,
+    policy: Path | None = None,
+    freeze: bool = False,
+    save_policy: Path | None = None,
+    view: bool = False,
+    as_json: Annotated[bool, Parameter(name="--json")] = False,
+    overrides: Overrides = (),
+) -> int:
+    """Learn to swing up and balance a simulated or a physical cart-pole.
+
+    Space, Esc, q or Ctrl-C stops the motor at once.
+
+    Parameters
+    ----------
+    config
+        A preset (belt, rack, short-track, pilco, paper-cartpole, paper-pendulum) or a TOML file.
+        The default is belt, or no config at all with --plant.
+    plant
+        tcp://… or ipc://… for ZeroMQ, else a serial port or a pyserial URL. The default is the
+        config's rig.address, or else a simulator started for this run.
+    learner
+        The default is the policy's, or else the config's.
+    seed
+        Seeds the learner and the simulator.
+    duration
+        Seconds of plant time. Without it the run ends by itself.
+    lockstep
+        Make the simulator wait for each command, so that a seed always gives the same run.
+    log
+        A new MCAP file. The default is one in runs/.
+    policy
+        Start from this saved policy.
+    freeze
+        Act on the policy and learn nothing.
+    save_policy
+        Save what was learned to this file at the end.
+    view
+        Serve a live page on this machine.
+    as_json
+        Print the result as one JSON object, and all else on standard error.
+    """
+    with ExitStack() as stack:
+        from ...plant_sim.launch import SimulatorProcess
+
+        # The simulator's imports take about as long as ours, so the two go side by side.
+        child = None if plant is not None else stack.enter_context(SimulatorProcess())
+        from ...controller.policy_file import check_destination
+        from .. import api
+        from ..config import configure
+        from .console import Console
+        from .stop import Interrupted, StopKeys, StopSignals
+        from .story import Story
+        from .summary import tell_no_run, wind_up
+
+        settings = configure(config, overrides, plant is not None, seed=seed, duration=duration)
+        if save_policy is not None:
+            check_destination(save_policy)
+            if log is not None and log.resolve() == save_policy.resolve():
+                raise InputError("--log and --save-policy name the same file")
+        inbox = api.Inbox()
+        signals, keys = StopSignals(inbox), StopKeys(inbox)
+        console = stack.enter_context(Console(as_json))
+        try:
+            stack.enter_context(signals.installed())
+            if child is not None and settings.rig.address:
+                child.close()
+            elif child is not None:
+                plant = child.start(settings.sim)
+            result = api.run(
+                config,
+                plant=plant,
+                learner=learner,
+                seed=seed,
+                duration=duration,
+                lockstep=lockstep or None,
+                overrides=overrides,
+                log=True if log is None else log,
+                policy=policy,
+                freeze=freeze,
+                view=view,
+                listeners=[signals, keys, Story(console, keys.available)],
+                inbox=inbox,
+                say=console.say,
+            )
+        except Interrupted:
+            tell_no_run(console, None)
+            return signals.exit_status
+        except PlantError as error:
+            tell_no_run(console, str(error))
+            return PlantError.exit_status
+        wind_up(console, result, save_policy)
+        return signals.exit_status or (0 if result.fault is None else PlantError.exit_status)
