@@ -39,8 +39,8 @@ class Observation(NamedTuple):
 
     state: State
     ahead: State  # predicted for the moment at which this tick's command takes effect
-    model: CartPoleModel | None = None  # identified from this run's samples
-    testing: bool = False  # the closing policy test: act on the policy, do not explore
+    model: CartPoleModel | None = None  # identified from the samples, once they determine it
+    testing: bool = False  # learning is over or frozen: act on the policy, do not explore
 
 
 class Transition(NamedTuple):
@@ -70,6 +70,7 @@ class Report(NamedTuple):
 
     message: str = ""  # told to the user and logged, if not empty
     metrics: Mapping[str, float] = {}  # logged, and plotted over time
+    hopeless: bool = False  # ends the run, with the message as its fault
 
 
 class Learner(Protocol):

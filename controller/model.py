@@ -1,6 +1,7 @@
 """The learner's model of a cart-pole, whose coefficients are identified from samples."""
 
 import math
+from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -10,7 +11,8 @@ from numpy.typing import NDArray
 Number = TypeVar("Number", float, NDArray[np.floating[Any]])
 
 GRAVITY = 9.81  # m/s²
-CREEP_SPEED = 0.02  # m/s; dry friction grows smoothly up to about this speed
+# Dry friction fades at speeds that it would stop within this time, so that steps stay stable.
+FRICTION_TIME = 0.03  # s
 
 
 def wrap(angle: Number) -> Number:
@@ -39,6 +41,11 @@ class CartPoleModel(NamedTuple):
     delay: float = 0.0  # ticks, not always whole
     offset: float = 0.0  # rad, what the sensor reads when the pole is upright
 
+    @classmethod
+    def stored_in(cls, arrays: Mapping[str, NDArray[Any]]) -> "CartPoleModel | None":
+        """Return the model that a policy holds under "model", if it holds one."""
+        return cls._make(arrays["model"].tolist()) if "model" in arrays else None
+
     @property
     def length(self) -> float:
         """The equivalent simple pendulum, m."""
@@ -49,9 +56,36 @@ class CartPoleModel(NamedTuple):
         """The effort that full drive gives in both directions."""
         return 1.0 - max(self.deadband_up, self.deadband_down)
 
+    @property
+    def top_speed(self) -> float:
+        """Where drag and dry friction balance full drive, m/s."""
+        return max(self.gain * self.max_effort - self.friction, 0.0) / max(self.drag, 0.01)
+
+    def swing(self, cos: Number, rate: Number, velocity: Number) -> tuple[Number, Number]:
+        """Return the pole's momentum p and energy H, without units.
+
+        p = (angle′ + coupling·cos(angle)·x′)/√gravity is the rate that the pole would have if the
+        cart stopped dead, so a push does not make it jump. H = p²/2 + cos(angle) − 1 is −2
+        hanging at rest, and 0 on the way to standing upright.
+        """
+        momentum = (rate + self.coupling * cos * velocity) / math.sqrt(self.gravity)
+        return momentum, 0.5 * momentum * momentum + cos - 1.0
+
+    def effort_for(self, state: tuple[float, ...], acceleration: float) -> float:
+        """Return the effort that gives the cart an acceleration, m/s²."""
+        sin, cos = math.sin(state[0]), math.cos(state[0])
+        unforced = self.accelerations(sin, cos, state[1], state[3], 0.0)[1]
+        return (acceleration - unforced) * (1.0 - self.recoil * self.coupling * cos * cos) / self.gain
+
     def effort(self, u: float) -> float:
         """Return what is left of a command after the deadband."""
         return max(u - self.deadband_up, 0.0) + min(u + self.deadband_down, 0.0)
+
+    def command(self, effort: float) -> float:
+        """Return the command that gives an effort. No effort is exactly zero."""
+        if effort > 0.0:
+            return min(effort + self.deadband_up, 1.0)
+        return max(effort - self.deadband_down, -1.0) if effort < 0.0 else 0.0
 
     def accelerations(
         self, sin: Number, cos: Number, rate: Number, velocity: Number, effort: Number
@@ -59,7 +93,9 @@ class CartPoleModel(NamedTuple):
         """Solve both equations for (angle″, x″)."""
         gravity, coupling, damping, gain, drag, friction, recoil = self[:7]
         free = gravity * sin - damping * rate
-        push = gain * effort - velocity * (drag + friction / (abs(velocity) + CREEP_SPEED))
+        creep = FRICTION_TIME * friction + 1e-6
+        sliding = friction / (velocity * velocity + creep * creep) ** 0.5
+        push = gain * effort - velocity * (drag + sliding)
         cart = (push - recoil * (free * cos - rate * rate * sin)) / (
             1.0 - recoil * coupling * cos * cos
         )
@@ -73,8 +109,14 @@ class CartPoleModel(NamedTuple):
         trig: Any = math if isinstance(angle, float) else np
         half = 0.5 * dt
         pole, cart = self.accelerations(trig.sin(angle), trig.cos(angle), rate, velocity, effort)
-        mid, mid_rate, mid_velocity = angle + half * rate, rate + half * pole, velocity + half * cart
-        pole, cart = self.accelerations(trig.sin(mid), trig.cos(mid), mid_rate, mid_velocity, effort)
+        mid, mid_rate, mid_velocity = (
+            angle + half * rate,
+            rate + half * pole,
+            velocity + half * cart,
+        )
+        pole, cart = self.accelerations(
+            trig.sin(mid), trig.cos(mid), mid_rate, mid_velocity, effort
+        )
         return (
             angle + dt * mid_rate,
             rate + dt * pole,

@@ -1,0 +1,1 @@
+"""The classical baseline: energy swing-up and LQR on the identified model."""

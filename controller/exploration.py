@@ -1,0 +1,63 @@
+"""Moves a plant that is not yet known, so that its samples determine the model."""
+
+import math
+
+import numpy as np
+
+from .learner import Observation
+from .plant import PlantInfo
+
+PUSH_TIME = (0.06, 0.16)  # s, shortest and longest
+FIRST_STRENGTH = 0.45  # moves any supported cart, and is safe on the strongest
+WANTED_SPEED_CHANGE = 0.6  # m/s from one push
+LOOK_AHEAD = 0.2  # s
+WIDEST_ROOM = 0.5  # m
+LEAST_TIME = 1.0  # s of exploring before a model is relied on
+
+
+class Explorer:
+    """Random pushes that keep the cart near the centre and tend to make the pole swing."""
+
+    def __init__(self, info: PlantInfo, rng: np.random.Generator) -> None:
+        self._period = info.period
+        self._room = min(0.4 * (info.track or math.inf), WIDEST_ROOM)
+        self._rng = rng
+        self._strength = FIRST_STRENGTH
+        self._push = 0.0
+        self._left = 0  # ticks of this push
+        self._speeds = (0.0, 0.0)  # least and greatest during it
+        self._elapsed = 0.0
+
+    def has_learned(self, observation: Observation) -> bool:
+        """Say whether there is a model, and enough data behind it."""
+        return observation.model is not None and self._elapsed >= LEAST_TIME
+
+    def act(self, observation: Observation) -> float:
+        """Return the next command."""
+        angle, rate, position, velocity = observation.ahead
+        self._elapsed += self._period
+        self._speeds = (min(self._speeds[0], velocity), max(self._speeds[1], velocity))
+        heading = position + LOOK_AHEAD * velocity
+        straying = abs(heading) > self._room
+        if self._left <= 0 or (straying and self._push * heading > 0.0):
+            if self._push:
+                too_weak = self._speeds[1] - self._speeds[0] < WANTED_SPEED_CHANGE
+                self._strength = min(max(self._strength * (1.3 if too_weak else 0.85), 0.35), 1.0)
+            size, length, chance = self._rng.random(3).tolist()
+            direction = -heading if straying else self._direction(angle, rate, chance, observation)
+            self._push = math.copysign(self._strength * (0.55 + 0.45 * size), direction)
+            shortest, longest = PUSH_TIME
+            self._left = round((shortest + (longest - shortest) * length) / self._period)
+            self._speeds = (velocity, velocity)
+        self._left -= 1
+        return self._push
+
+    def _direction(self, angle: float, rate: float, chance: float, observation: Observation) -> float:
+        """Mostly push so that a low pole gains energy, and a high one loses it."""
+        if math.cos(angle) > 0.9:  # near upright, stay there for as long as possible
+            helpful = angle + 0.2 * rate
+        else:
+            model = observation.model
+            lively = model is not None and rate * rate > 2.0 * model.gravity * (0.6 - math.cos(angle))
+            helpful = rate * math.cos(angle) * (1.0 if lively else -1.0)
+        return helpful if chance < 0.8 and helpful else 0.9 - chance

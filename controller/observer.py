@@ -1,0 +1,66 @@
+"""What the node knows about the plant: its state, its model, and whether it can be trusted."""
+
+from .estimator import Estimator
+from .identifier import Identifier
+from .model import CartPoleModel
+from .monitor import RigMonitor, wrong_sign
+from .plant import PlantInfo, Sample
+from .records import Note
+
+LONGEST_DISTRUST = 0.1  # s of unusable samples in a row, during which the estimate coasts
+
+
+class Observer:
+    """Runs the estimator before each command, and identification after it."""
+
+    def __init__(self, info: PlantInfo, identify: bool, model: CartPoleModel | None) -> None:
+        self.estimator = Estimator(info)
+        self._patience = max(round(LONGEST_DISTRUST / info.period), 3)
+        identify = identify and "position" in info.signals
+        self._identifier = Identifier(info.period, self.estimator.has_speeds) if identify else None
+        self._monitor = RigMonitor(info.period) if identify else None
+        self._seq: int | None = None
+        self._u = 0.0
+        self._was_trusted = False
+        self.ticks = 1  # periods since the sample before
+        self.follows = False  # this sample and the one before make a training pair
+        self.fault: str | None = None
+        if model is not None:
+            self.estimator.adopt(model)
+
+    def see(self, sample: Sample) -> None:
+        """Bring the estimate up to a new sample."""
+        estimator = self.estimator
+        self.ticks = 1 if self._seq is None else max(sample.seq - self._seq, 1)
+        self._seq = sample.seq
+        usable = abs(sample.u) <= 1.0
+        self._u = sample.u if usable else estimator.sent[0]
+        if sample.reset:
+            estimator.restart()
+        estimator.update(sample.values, self._u, self.ticks)
+        trusted = not estimator.distrusted
+        unbroken = self.ticks == 1 and not sample.reset
+        self.follows = trusted and self._was_trusted and unbroken and usable
+        self._was_trusted = trusted
+        if estimator.distrusted >= self._patience:
+            self.fault = estimator.doubt
+
+    def study(self, notes: list[Note]) -> dict[str, float] | None:
+        """Check and identify the rig by the last sample. Returns the model's figures if new."""
+        if self._identifier is None or self._monitor is None:
+            return None
+        estimator, identifier = self.estimator, self._identifier
+        reading = None if estimator.distrusted else estimator.reading
+        if self.follows:
+            self.fault = self.fault or self._monitor.check(estimator)
+        if not identifier.add(reading, self._u, self.follows) or identifier.fit is None:
+            return None
+        self.fault = self.fault or wrong_sign(identifier.fit)
+        model = identifier.model
+        if model is None:
+            return None
+        if identifier.changed:
+            notes.append(Note("model", "the plant has changed: older data count for less"))
+        estimator.adopt(model)
+        figures = {"length": model.length, **model._asdict()}
+        return {f"model.{name}": value for name, value in figures.items()}
