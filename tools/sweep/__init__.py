@@ -1,0 +1,1 @@
+"""Many lockstep runs in parallel, on one machine or a cluster."""
