@@ -23,7 +23,6 @@ from ..controller.run_settings import LearnerName
 from ..controller.score import Outcome
 from ..controller.timing import Durations, Latency
 from ..controller.worker_process import ProcessWorker
-from ..drivers.connect import open_plant
 from ..plant_sim.launch import simulator
 from .config import Config, config_from_table, configure, load_config
 from .wiring import make_core, make_learner, run_plant
@@ -144,6 +143,8 @@ def run(
         if plant is None:
             plant = config.rig.address or stack.enter_context(simulator(config.sim))
         if isinstance(plant, str):
+            from ..drivers.connect import open_plant
+
             plant = open_plant(plant, config.rig, say=tell)
         stack.callback(plant.close)
         has_jobs = not freeze and type(learner).next_job is not Learner.next_job

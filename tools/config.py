@@ -1,6 +1,7 @@
 """A config: one TOML table for each part of the product, from a preset or from a file."""
 
 import json
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
@@ -19,6 +20,8 @@ FORMAT = 1
 DEFAULT_PRESET = "belt"
 MAX_BYTES = 1_000_000
 MAX_MISTAKES_TOLD = 20
+# tomllib's time and memory grow with the square of a dotted key's length.
+LONG_KEY = re.compile(rb"(?:\.[^.,=\n]++){500}")
 
 _sections: dict[str, Any] = {}
 for _name, _module, _class in [
@@ -114,6 +117,8 @@ def _read(source: str | Path) -> dict[str, Any]:
             data = stream.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise InputError(f"{source}: a config may be at most {MAX_BYTES:,} bytes")
+        if LONG_KEY.search(data):
+            raise RecursionError
         return tomllib.loads(data.decode("utf-8-sig"))
     except FileNotFoundError:
         known = ", ".join(presets())

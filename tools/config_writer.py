@@ -44,11 +44,15 @@ def _table(settings: BaseModel, prefix: str, notes: Mapping[str, str]) -> Iterat
 def toml_value(value: Any) -> str:
     """Return a number, text, list or table as TOML on one line."""
     if isinstance(value, dict):
-        pairs = (f"{key} = {toml_value(item)}" for key, item in value.items())
-        return f"{{ {', '.join(pairs)} }}"
+        pairs = (f"{_key(key)} = {toml_value(item)}" for key, item in value.items())
+        return f"{{{', '.join(pairs)}}}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(toml_value, value))}]"
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def _key(name: str) -> str:
+    return name if name.isascii() and name.isidentifier() else toml_value(name)
 
 
 def _comment(text: str) -> Iterator[str]:
