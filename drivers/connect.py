@@ -1,0 +1,40 @@
+"""Choose the driver for an address."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from ..controller.errors import GkadpError, PlantError
+from ..controller.plant import Plant
+from .rig_settings import RigSettings
+
+ENTRY_POINT_GROUP = "gkadp.plants"
+
+
+def open_plant(
+    address: str, settings: RigSettings, say: Callable[[str], None] = lambda _: None
+) -> Plant:
+    """Return a plant that is not yet connected. `say` gets a line at each step of connecting.
+
+    `tcp://` and `ipc://` are ZeroMQ. `NAME://` is the driver that an installed package offers under
+    that name in the entry-point group `gkadp.plants`: a callable with this function's arguments.
+    Anything else is a serial port or a pyserial URL.
+    """
+    scheme, is_url, _ = address.partition("://")
+    if is_url and scheme in ("tcp", "ipc"):
+        from .zmq_plant import ZmqPlant
+
+        return ZmqPlant(address, Path(settings.keys) if settings.keys else None)
+    if is_url:
+        from importlib.metadata import entry_points
+
+        for entry in entry_points(group=ENTRY_POINT_GROUP, name=scheme):
+            try:
+                plant: Plant = entry.load()(address, settings, say)
+            except GkadpError:
+                raise
+            except Exception as error:  # another package's failure is still told in one line
+                raise PlantError(f"the driver {entry.value} failed: {error!r}") from error
+            return plant
+    from .serial_plant import SerialPlant
+
+    return SerialPlant(address, settings, say)

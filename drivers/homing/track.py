@@ -1,0 +1,121 @@
+"""Find both ends of the track and go to its centre.
+
+Ground that the cart has not yet covered is crossed at the homing speed, so a wrong config or an
+obstacle cannot make it hit anything faster. Ground that is known to be free is crossed quickly.
+"""
+
+import math
+
+from ...controller.errors import PlantError
+from .cart import TICK, Cart, ticks
+from .nudge import Response
+from .pendulum import fit_swing
+from .servo import Servo
+
+CRUISE = 0.6  # m/s over known ground
+APPROACH = 2.5  # 1/s; the speed allowed for each metre that is left
+FINE = 0.15  # of the homing speed; a smaller speed counts as standing
+CENTRED = 0.02  # of the travel
+OVERRUN = 1.5  # times the travel, without an end
+REFIT = 0.2  # s between estimates of an unknown scale
+MOVE_DEADLINE = 60.0  # s for each metre of travel, and once more
+
+
+class Track:
+    """Positions are the servo's. `step` is metres a count; None has it estimated on the way."""
+
+    def __init__(
+        self,
+        cart: Cart,
+        response: Response,
+        *,
+        travel: float,
+        step: float | None,
+        angle_counts: int,
+        speed: float,
+        drive: float,
+    ) -> None:
+        self._cart = cart
+        self._servo = Servo(cart, response, drive)
+        self._first = response.direction
+        self._travel = travel
+        self._angle_counts = angle_counts
+        self._speed = speed
+        # Until the pole tells the scale, go no faster than the nudge did.
+        self._step = step or speed / response.speed
+        self._step_known = step is not None
+        self._ends = {1: -math.inf, -1: math.inf}  # the furthest with no limit switch open
+        self._note_position()
+
+    def find_ends(self) -> tuple[float, float]:
+        """Touch each end, and return the lower and the upper."""
+        for way in (self._first, -self._first):
+            self._find_end(way)
+        if self._ends[1] < self._ends[-1]:
+            raise PlantError(
+                "the limit-switch input is open all along the track; wire the switches normally "
+                "closed, or connect the input to ground"
+            )
+        return self._ends[-1], self._ends[1]
+
+    def centre(self) -> None:
+        """Bring the cart to rest at the centre."""
+        servo, span = self._servo, self._ends[1] - self._ends[-1]
+        self._step = self._travel / span
+        middle = self._ends[-1] + span / 2
+        fine = FINE * self._speed / self._step
+        near = calm = 0
+        for _ in range(self._deadline()):
+            left = middle - servo.position
+            there = abs(left) < CENTRED * span
+            near += abs(left) < 3 * CENTRED * span
+            calm = calm + 1 if there and abs(servo.speed()) < fine else 0
+            # A heavy swinging pole may never let the cart stand; then its slowest moment will do.
+            if calm >= ticks(0.12) or (near > ticks(3.0) and abs(servo.speed()) < fine):
+                return
+            if servo.stalled:
+                break
+            wanted = min(APPROACH * abs(left), CRUISE / self._step)
+            wanted = 0.0 if abs(left) < CENTRED * span / 2 else max(wanted, 1.5 * fine)
+            servo.step(math.copysign(wanted, left), fine)
+        raise PlantError("the cart did not reach the centre; it is jammed or its encoder froze")
+
+    def _find_end(self, way: int) -> None:
+        cart, servo = self._cart, self._servo
+        origin, known = servo.position, self._ends[way]
+        was_free = False
+        for tick in range(self._deadline()):
+            if servo.stalled or (was_free and cart.at_switch and way * servo.speed() > 0):
+                servo.release()
+                return
+            was_free = not cart.at_switch
+            if abs(servo.position - origin) * self._step > OVERRUN * self._travel and (
+                self._step_known
+            ):
+                raise PlantError(
+                    f"the cart went {OVERRUN:g} times the travel of {self._travel:g} m and met no "
+                    "end; the belt slips, or the travel or the angle counts are wrong"
+                )
+            if not self._step_known and tick % ticks(REFIT) == 0:
+                self._estimate_step()
+            slow = self._speed / self._step
+            free = APPROACH * way * (known - servo.position)
+            servo.step(way * max(slow, min(free, CRUISE / self._step)), FINE * slow)
+            self._note_position()
+        raise PlantError(f"the cart found no end of the track in {self._deadline() * TICK:.0f} s")
+
+    def _estimate_step(self) -> None:
+        swing = fit_swing(self._cart.angles, self._cart.positions, self._angle_counts)
+        if swing is not None and swing.length_error < 0.3:
+            at_most = abs(swing.step) * (1 + 2 * swing.step_error)
+            self._step_known = swing.step_error < 0.05 and at_most > self._step / 1.5
+            if self._step_known or at_most < self._step:
+                self._step = max(at_most, self._step / 1.5)
+
+    def _note_position(self) -> None:
+        if not self._cart.at_switch:
+            position = self._servo.position
+            self._ends = {1: max(self._ends[1], position), -1: min(self._ends[-1], position)}
+
+    def _deadline(self) -> int:
+        return ticks(MOVE_DEADLINE * (1 + self._travel))
