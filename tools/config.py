@@ -34,6 +34,7 @@ for _name, _module, _class in [
     ("paper", "controller.paper.settings", "PaperSettings"),
     ("khdp", "controller.khdp.settings", "KhdpSettings"),
     ("view", "tools.view.settings", "ViewSettings"),
+    ("virtual_rig", "plant_sim.serial_settings", "VirtualRigSettings"),
     ("worker", "controller.worker_settings", "WorkerSettings"),
 ]:
     try:
