@@ -31,9 +31,9 @@ class ViewListener(Listener):
         self._closing = threading.Event()
         self._stream = Telemetry(config.view.telemetry_port)
         self.telemetry = self._stream.address
+        module = f"{__package__}.viewer"
         self._viewer = subprocess.Popen(
-            [sys.executable, "-P", "-m", f"{__package__}.viewer"]
-            + [self.telemetry, str(config.view.port)],
+            [sys.executable, "-P", "-m", module, self.telemetry, str(config.view.port)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,  # Ctrl-C is the node's, and the page should see how it ends

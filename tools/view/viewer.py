@@ -17,6 +17,7 @@ import orjson
 import zmq
 
 from ...controller.errors import InputError
+from ...controller.plant import PlantInfo
 from .content import TICK_COLUMNS, describe_model, describe_run, model_in, slice_critic
 from .feed import Feed
 from .server import PageServer, Site
@@ -25,14 +26,13 @@ QUIET_MS = 100  # without a tick after the node has left, the stream is taken to
 GOODBYE = 0.5  # s for browsers to take the last ticks
 
 
-def relay(stream: zmq.Socket[bytes], feed: Feed, node_left: threading.Event) -> None:
+def relay(stream: zmq.SyncSocket, feed: Feed, period: float, node_left: threading.Event) -> None:
     """Move telemetry into the feed until the run is over."""
-    t = 0.0
     while (ready := stream.poll(QUIET_MS)) or not node_left.is_set():
         if not ready:
             continue
         tick = orjson.loads(stream.recv())
-        t = tick["t"] = t if tick.get("t") is None else tick["t"]
+        t = tick["t"] = period * (tick["tick"] + tick["missed"])  # as in a replay
         for note in tick.get("notes", ()):
             feed.add("notes", {"t": t, **note})
         if model := model_in(tick.get("metrics", {})):
@@ -40,11 +40,9 @@ def relay(stream: zmq.Socket[bytes], feed: Feed, node_left: threading.Event) -> 
         feed.add("ticks", {name: tick.get(name) for name in (*TICK_COLUMNS, "missed")})
 
 
-def draw_critics(feed: Feed, run: Future[Mapping[str, object]]) -> None:
-    """Read the node's messages until it closes the pipe."""
+def draw_critics(feed: Feed, info: PlantInfo) -> None:
+    """Read the node's critics until it closes the pipe."""
     with suppress(EOFError, pickle.UnpicklingError):
-        info, learner = pickle.load(sys.stdin.buffer)
-        run.set_result({**describe_run(info, learner), "live": True})
         while True:
             packed = pickle.load(sys.stdin.buffer)
             with suppress(Exception):  # a user's learner that cannot draw loses only this picture
@@ -71,11 +69,17 @@ def main(telemetry: str, port: str) -> None:
     if hasattr(os, "nice"):
         os.nice(5)  # the loop and the worker come first
 
-    node_left = threading.Event()
-    relaying = threading.Thread(target=relay, args=(stream, feed, node_left), daemon=True)
-    relaying.start()
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    draw_critics(feed, run)
+    try:
+        info, learner = pickle.load(sys.stdin.buffer)
+    except EOFError:
+        return  # no plant answered
+    run.set_result({**describe_run(info, learner), "live": True})
+    node_left = threading.Event()
+    relaying = threading.Thread(target=relay, args=(stream, feed, info.period, node_left))
+    relaying.daemon = True
+    relaying.start()
+    draw_critics(feed, info)
     node_left.set()
     relaying.join()
     feed.end(GOODBYE)

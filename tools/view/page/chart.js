@@ -19,7 +19,7 @@ class Chart {
       font: "11px system-ui, sans-serif",
       grid: { stroke: () => colour("line"), width: 1 },
       ticks: { show: false },
-      values: (_, ticks) => ticks.map((tick) => (tick === null ? "" : brief(tick))),
+      values: (_, ticks) => ticks.map((tick) => (tick === null ? "" : brief(tick, 7))),
       gap: 4,
     };
     const style = ({ tint, ...rest }) => ({
@@ -63,7 +63,8 @@ class Chart {
       this.readout.textContent = this.resting ?? "";
       return;
     }
-    const [x, ...values] = data.map((column) => brief(column[cursor.idx]));
-    this.readout.textContent = `${values.join(" · ")} at ${x} ${this.xUnit}`;
+    const [x, ...values] = data.map((column) => column[cursor.idx]);
+    const told = values.map((value) => brief(value)).join(" · ");
+    this.readout.textContent = `${told} at ${brief(x, 6)} ${this.xUnit}`;
   }
 }

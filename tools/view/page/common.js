@@ -17,11 +17,11 @@ function fixed(value, digits, unit = "") {
 }
 
 /** A number of any size, in a few characters. */
-function brief(value) {
+function brief(value, digits = 4) {
   if (!Number.isFinite(value)) return "–";
   const size = Math.abs(value);
   const extreme = size >= 1e6 || (size > 0 && size < 1e-4);
-  return (extreme ? value.toExponential(1) : `${+value.toPrecision(4)}`).replace("-", "−");
+  return (extreme ? value.toExponential(1) : `${+value.toPrecision(digits)}`).replace("-", "−");
 }
 
 /** How many items of a list sorted by `t` lie at or before `time`. */

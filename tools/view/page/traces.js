@@ -25,7 +25,10 @@ class Traces {
         scales: { y: { range } },
         cursor: { y: false, drag: { x: false }, sync: { key: "traces" } },
       };
-      return [key, new Chart(parent, { title, unit, series: [{ tint }], limits, options })];
+      const compared = key === "u" && run.compared;
+      const series = compared ? [{ tint }, { tint: "timing" }] : [{ tint }];
+      const name = compared ? "Command (violet: the other policy's)" : title;
+      return [key, new Chart(parent, { title: name, unit, series, limits, options })];
     });
   }
 
@@ -36,8 +39,10 @@ class Traces {
     for (const [key, chart] of this.charts) {
       const values = ticks.map((tick) => (key === "latency" ? 1000 * tick[key] : tick[key] ?? null));
       chart.resting = fixed(values.at(-1), 3);
+      const data = [times, key === "angle" ? breakAtWraps(values) : values];
+      if (chart.plot.series.length > 2) data.push(ticks.map((tick) => tick.other_u));
       chart.plot.batch(() => {
-        chart.plot.setData([times, key === "angle" ? breakAtWraps(values) : values], false);
+        chart.plot.setData(data, false);
         chart.plot.setScale("x", { min: end - TRACE_SECONDS, max: end });
       });
       chart.showValues();

@@ -1,0 +1,101 @@
+"""Fit the model, and test it on data that the fit has not seen.
+
+Time is cut into short blocks that are dealt to several folds in turn. Each fold is predicted by a
+model fitted to the others, and the spread of those models shows what the data leave open.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...controller.identification import Fit, delay_reach, fit, window_length
+from ...controller.learner import Array
+from ...controller.model import CartPoleModel
+from .conventions import windows_of
+from .pieces import Piece
+
+FOLDS = 5
+BLOCK = 0.5  # s
+HORIZON = 0.2  # s of prediction from the commands alone
+SLOPE_REACH = 0.04  # s on either side of a prediction's start, from which its speeds are taken
+SUBSTEP = 0.005  # s; dry friction makes the model stiff
+
+
+class Prediction(NamedTuple):
+    """Root-mean-square errors after `HORIZON` seconds, of the angle in rad and position in m."""
+
+    angle: float
+    position: float
+    coasting_angle: float  # for comparison, of assuming that both speeds stay as they are
+    coasting_position: float
+
+
+def fit_and_validate(pieces: Sequence[Piece], period: float) -> tuple[Fit, Prediction | None]:
+    """Return the fit to all data, with errors no smaller than the folds' spread implies."""
+    data = windows_of(pieces, period)
+    whole = fit(data, period)
+    length = window_length(period, pieces[0].speeds is not None)
+    sizes = [len(piece.angle) for piece in pieces]
+    fold_of = (np.arange(sum(sizes)) // round(BLOCK / period)) % FOLDS
+    window_starts = _starts(sizes, 0, length)
+    horizon, reach = round(HORIZON / period), max(round(SLOPE_REACH / period), 2)
+    starts = _starts(sizes, max(reach, delay_reach(period) + 1), max(horizon, reach))
+    models, misses = [], []
+    for fold in np.unique(fold_of):
+        seen = (fold_of[window_starts] != fold) & (fold_of[window_starts + length] != fold)
+        if not seen.any():
+            continue
+        models.append(fit(data.take(seen), period).model)
+        unseen = starts[(fold_of[starts] == fold) & (fold_of[starts + horizon] == fold)]
+        if len(unseen):
+            misses.append(_miss(models[-1], pieces, period, unseen, horizon, reach))
+    if len(models) > 1:
+        jackknife = np.sqrt((len(models) - 1) * np.var(models, axis=0))
+        errors = CartPoleModel._make(np.maximum(whole.errors, jackknife).tolist())
+        whole = whole._replace(errors=errors)
+    if not misses:
+        return whole, None
+    return whole, Prediction(*np.sqrt(np.mean(np.hstack(misses) ** 2, axis=1)).tolist())
+
+
+def _starts(sizes: Sequence[int], before: int, after: int) -> np.ndarray:
+    """Index, in the joined pieces, each sample that has so many neighbours in its own piece."""
+    firsts = np.cumsum([0, *sizes[:-1]])
+    spans = zip(firsts, sizes, strict=True)
+    return np.concatenate([first + np.arange(before, size - after) for first, size in spans])
+
+
+def _miss(
+    model: CartPoleModel,
+    pieces: Sequence[Piece],
+    period: float,
+    starts: np.ndarray,
+    horizon: int,
+    reach: int,
+) -> Array:
+    """Return one row for each field of `Prediction`, with one column for each start."""
+    angle, position, command = (np.concatenate([piece[i] for piece in pieces]) for i in range(3))
+    angle = angle - model.offset
+    if measured := [piece.speeds for piece in pieces if piece.speeds]:
+        rate, velocity = np.hstack(measured)[:, starts]
+    else:  # the slope of a cubic through the neighbours
+        around = np.arange(-reach, reach + 1)
+        slope = np.linalg.pinv(np.vander(period * around, 4, increasing=True))[1]
+        rate, velocity = (signal[starts[:, None] + around] @ slope for signal in (angle, position))
+    effort = np.array([model.effort(u) for u in command.tolist()])
+    substeps = max(round(period / SUBSTEP), 1)
+    state = (angle[starts], rate, position[starts], velocity)
+    for tick in range(horizon):
+        acting = np.interp(starts + tick - model.delay, np.arange(len(effort)), effort)
+        for _ in range(substeps):
+            state = model.step(state, acting, period / substeps)
+    ends, seconds = starts + horizon, horizon * period
+    return np.array(
+        [
+            state[0] - angle[ends],
+            state[2] - position[ends],
+            angle[starts] + seconds * rate - angle[ends],
+            position[starts] + seconds * velocity - position[ends],
+        ]
+    )

@@ -1,0 +1,102 @@
+"""A whole run in memory, from one pass over its log: what replay and report show."""
+
+from collections import Counter
+from collections.abc import Callable
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...controller.errors import InputError
+from ...controller.learner import Arrays, Progress
+from ...controller.log.reader import Block, Log
+from ...controller.model import CartPoleModel
+from ...controller.plant import Sample
+from ...controller.records import Command, Note, Record
+from ...controller.score import Score
+from ..view.content import TICK_COLUMNS, model_in
+
+_SCORED = ("tick", "seq", "reset", "end_stop_hits", "command", "testing", "skipped")
+
+
+class RecordedRun:
+    """Times are seconds since the first tick, counted in periods, so a bad clock cannot bend them.
+
+    Each list pairs such a time with what happened then.
+    """
+
+    def __init__(self, log: Log, with_critics: bool = False) -> None:
+        self.log = log
+        self.info = log.header.info
+        self.notes: list[tuple[float, Note]] = []
+        self.metrics: list[tuple[float, dict[str, float]]] = []
+        self.critics: list[tuple[float, Callable[[], Arrays]]] = []
+        self._truth = [f"true_{name}" for name in self.info.state_names]
+        drawn = [name for name in TICK_COLUMNS if name in log.names]
+        parts: dict[str, list[NDArray[Any]]] = {name: [] for name in (*drawn, "missed")}
+        score, missed = Score(self.info), 0
+        for block in log.blocks([*drawn, *_SCORED, *self._truth]):
+            columns = block.columns
+            self._score(score, block)
+            columns["missed"] = missed + np.cumsum(columns["skipped"])
+            missed = int(columns["missed"][-1])
+            columns["t"] = self.info.period * (columns["tick"] + columns["missed"])
+            columns["latency"][np.isnan(columns["seq"])] = np.nan  # there was no sample
+            for name, part in parts.items():
+                part.append(columns[name])
+            time = dict(zip(columns["tick"].tolist(), columns["t"].tolist(), strict=True))
+            self.notes += [(time[n], note) for n, note in block.notes if n in time]
+            self.metrics += [(time[n], values) for n, values in block.metrics if n in time]
+            if with_critics:
+                self.critics += [(time[n], load) for n, load in block.critics if n in time]
+        if not parts["t"]:
+            raise InputError(f"{log.path}: the log holds no tick; {log.loss or 'none was run'}")
+        self.columns = {name: np.concatenate(parts.pop(name)) for name in list(parts)}
+        self.outcome = score.result()
+
+    @property
+    def duration(self) -> float:
+        """Seconds of plant time."""
+        return float(self.columns["t"][-1])
+
+    @property
+    def models(self) -> list[tuple[float, CartPoleModel]]:
+        """Each model that was identified during the run."""
+        return [(t, model) for t, values in self.metrics if (model := model_in(values))]
+
+    @property
+    def ending(self) -> Note | None:
+        """Why the run ended, unless the log was cut before that."""
+        return next((n for _, n in reversed(self.notes) if n.kind in ("stop", "fault")), None)
+
+    def interventions(self) -> Counter[str]:
+        """Count the ticks on which each safety measure acted."""
+        counts: Counter[str] = Counter()
+        for together, ticks in Counter(self.columns["interventions"].tolist()).items():
+            counts.update(dict.fromkeys(together.split(), ticks))
+        return counts
+
+    def _score(self, score: Score, block: Block) -> None:
+        """Give `Score` the fields that it reads. `Log.ticks` would need a second, slower pass."""
+        notes: dict[int, tuple[Note, ...]] = {}
+        for tick, note in block.notes:
+            notes[tick] = (*notes.get(tick, ()), note)
+        sampled = np.isfinite(block.columns["seq"])
+        column = {name: values[sampled].tolist() for name, values in block.columns.items()}
+        truths = zip(*(column[name] for name in self._truth), strict=True)
+        rows = zip(
+            column["tick"],
+            zip(*(column[name] for name in self.info.state_names), strict=True),
+            truths if np.isfinite(block.columns[self._truth[0]]).any() else repeat(None),
+            map(Command, column["command"], column["u"]),
+            *(column[name] for name in ("reset", "end_stop_hits", "mode", "testing", "skipped")),
+            strict=False,
+        )
+        progress = Progress("")
+        for tick, state, truth, command, reset, hits, mode, testing, skipped in rows:
+            hits = int(hits) if hits == hits else None
+            sample = Sample(tick, 0.0, (), 0.0, True, None, reset, truth, hits)
+            told = notes.get(tick, ())
+            record = Record(tick, state, 0.0, mode, progress, testing, skipped, (), told)
+            score.add(sample, command, record)

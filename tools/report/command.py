@@ -1,0 +1,34 @@
+"""`gkadp report`."""
+
+from pathlib import Path
+
+from ...controller.errors import InputError
+
+MAX_LOGS = 12  # the colours that can be told apart
+
+
+def command(*logs: Path, out: Path | None = None) -> None:
+    """Draw a log as one self-contained page, or compare several.
+
+    Args:
+        logs: The logs of up to 12 runs.
+        out: The page to write. By default the first log's name with .html.
+    """
+    if not 1 <= len(logs) <= MAX_LOGS:
+        raise InputError(f"give 1 to {MAX_LOGS} logs, not {len(logs)}")
+
+    from ...controller.files import replacing
+    from ...controller.log.reader import Log
+    from ..log_files import check_output, tell_loss
+    from ..replay.recorded import RecordedRun
+    from .document import render
+
+    sources = [Log(log) for log in logs]
+    out = out or logs[0].with_suffix(".html")
+    check_output(out)
+    page = render([RecordedRun(source) for source in sources])
+    with replacing(out) as stream:
+        stream.write(page.encode(errors="replace"))
+    for source in sources:
+        tell_loss(source)
+    print(f"wrote {out}")
