@@ -1,0 +1,1 @@
+"""`gkadp bench`: speed and memory, beside the peers."""

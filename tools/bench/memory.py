@@ -1,0 +1,25 @@
+"""Resident memory of the node, its worker and the simulator together."""
+
+from collections.abc import Iterator
+from statistics import median
+
+from .plan import Plan
+from .processes import GKADP, run_command
+from .table import Row
+
+OPTIONS = ("memory_hours",)
+MOST_MEGABYTES = 400
+FLAT = 1.05  # the last tenth of a run over its second tenth
+
+
+def measure(plan: Plan) -> Iterator[Row]:
+    words = ("run", "--lockstep", "--duration", 3600 * plan.memory_hours)
+    used = run_command(*GKADP, *words, folder=plan.folder).megabytes
+    tenth = max(len(used) // 10, 1)
+    early, late = median(used[tenth : 2 * tenth]), median(used[-tenth:])
+    yield Row(
+        f"Memory of all processes, {plan.memory_hours:g} h of `belt` in lockstep",
+        f"peak {max(used):.0f} MB; {early:.0f} MB in the second tenth, {late:.0f} MB in the last",
+        target=f"≤ {MOST_MEGABYTES} MB, and flat",
+        met=max(used) <= MOST_MEGABYTES and late <= FLAT * early,
+    )
