@@ -1,0 +1,81 @@
+"""The paper's learner on any Gymnasium environment whose spaces are boxes."""
+
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..controller.errors import InputError
+from ..controller.learner import Array
+from ..controller.paper.agent import Agent
+from ..controller.paper.box import Box
+from ..controller.worker import one_blas_thread
+from .config import config_from_table
+
+Env = gymnasium.Env[Any, Any]
+
+
+class GymPolicy:
+    """Maps an observation to an action of the environment's own shape and type."""
+
+    def __init__(self, agent: Agent, actions: gymnasium.spaces.Box) -> None:
+        self.agent = agent
+        self._actions = actions
+
+    def __call__(self, observation: ArrayLike) -> Array:
+        return self.shaped(self.agent.act(_flat(observation)))
+
+    def shaped(self, action: Array) -> Array:
+        """Return a flat action as the environment takes it."""
+        return action.reshape(self._actions.shape).astype(self._actions.dtype)
+
+
+def train(
+    env: Env,
+    *,
+    bounds: ArrayLike | None = None,
+    cost: Callable[[Array], float] | None = None,
+    seed: int = 0,
+    **settings: Any,
+) -> GymPolicy:
+    """Learn by random actions, resetting whenever an episode ends or the state leaves its box.
+
+    The box is ± `bounds`, or else the observation space, which must then be finite. `cost` maps the
+    next observation, flattened, to a number from 0 to about 1; by default it is the negated reward.
+    Other keywords are keys of `[paper]`, such as `steps` and `samples`.
+    """
+    observations, actions = env.observation_space, env.action_space
+    box_type = gymnasium.spaces.Box
+    if not (isinstance(observations, box_type) and isinstance(actions, box_type)):
+        raise InputError(f"both spaces must be boxes, not {observations} and {actions}")
+    if bounds is None and not observations.is_bounded():
+        raise InputError("the observation space is unbounded, so give bounds=[…]")
+    if bounds is not None and np.size(bounds) != observations.low.size:
+        raise InputError(f"bounds has {np.size(bounds)} entries, not {observations.low.size}")
+    box = (
+        Box(observations.low, observations.high)
+        if bounds is None
+        else Box(-_flat(bounds), _flat(bounds))
+    )
+    paper = config_from_table({"paper": settings}).paper
+    with one_blas_thread():
+        agent = Agent(paper, box, Box(actions.low, actions.high), np.random.default_rng(seed))
+        policy = GymPolicy(agent, actions)
+        state = _flat(env.reset(seed=seed)[0])
+        for _ in range(2 * paper.steps):  # the agent passes over steps that are not finite
+            action = agent.explore()
+            observation, reward, terminated, truncated, _ = env.step(policy.shaped(action))
+            after = _flat(observation)
+            agent.learn(state, action, -float(reward) if cost is None else cost(after), after)
+            agent.work()
+            if agent.trained:
+                return policy
+            outside = (after < box.low).any() or (after > box.high).any()
+            state = _flat(env.reset()[0]) if terminated or truncated or outside else after
+    raise InputError("more than half of the observations or costs were not finite")
+
+
+def _flat(values: ArrayLike) -> Array:
+    return np.array(values, np.float64).ravel()

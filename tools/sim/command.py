@@ -1,0 +1,53 @@
+"""`gkadp sim`."""
+
+import gc
+from pathlib import Path
+
+from ...controller.errors import InputError
+from ..options import Overrides
+
+DEFAULT_ADDRESS = "tcp://127.0.0.1:5555"
+
+
+def command(
+    config: str | None = None,
+    /,
+    *,
+    bind: str | None = None,
+    keys: Path | None = None,
+    serial: bool = False,
+    overrides: Overrides = (),
+) -> None:
+    """Serve a simulated plant over ZeroMQ or as a virtual serial rig, until interrupted.
+
+    Parameters
+    ----------
+    config
+        A preset or a TOML file. The default is belt.
+    bind
+        tcp://HOST:PORT or ipc://PATH; a port of * takes a free one. The default is
+        tcp://127.0.0.1:5555. An address that is not loopback needs --keys.
+    keys
+        The plant's file from `gkadp keys`. Only the node with the matching file may connect.
+    serial
+        Serve a virtual rig on a pseudo-terminal instead.
+    """
+    from ...plant_sim.zmq_server import Server
+    from ..config import configure
+    from ..run.console import Console
+    from ..signals import exit_on_signals
+
+    if serial and (bind is not None or keys is not None):
+        raise InputError("--serial does not go with --bind or --keys")
+    settings = configure(config, overrides, has_plant=False)
+    gc.freeze()  # or a full collection would hold up a sample
+    with exit_on_signals(), Console(as_json=False) as console:
+        if serial:
+            from ...plant_sim.serial_server import serve_serial
+
+            serve_serial(settings.sim, settings.virtual_rig, console.say)
+        else:
+            address = DEFAULT_ADDRESS if bind is None else bind
+            server = Server(settings.sim, address, keys, console.say)
+            console.say(f"listening on {server.address}")
+            server.serve()

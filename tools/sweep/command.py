@@ -1,0 +1,116 @@
+"""`gkadp sweep`."""
+
+import json
+import sys
+from hashlib import sha256
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from ...controller.errors import InputError
+from ..options import LearnerName, Overrides
+
+FOLDER = Path("runs")
+
+
+def command(
+    config: str | None = None,
+    /,
+    *,
+    seeds: int = 10,
+    first_seed: int | None = None,
+    learner: LearnerName | None = None,
+    duration: float | None = None,
+    grid: Annotated[tuple[str, ...], Parameter(json_list=False, show_default=False)] = (),
+    envelope: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    out: Path | None = None,
+    runs_out: Path | None = None,
+    failures: Path | None = None,
+    as_json: Annotated[bool, Parameter(name="--json")] = False,
+    overrides: Overrides = (),
+) -> None:
+    """Run many seeds and settings in parallel, in lockstep.
+
+    After an interruption, the same command goes on from where it was.
+
+    Parameters
+    ----------
+    config
+        A preset or a TOML file. The default is belt.
+    seeds
+        How many seeds to run with each setting.
+    first_seed
+        The default is the config's run.seed.
+    learner
+        The default is the config's.
+    duration
+        Seconds of plant time in a run. Without it each run ends by itself.
+    grid
+        Vary a setting, as section.key=value,value. Repeat it for every combination.
+    envelope
+        Give each seed a random rig of its own.
+    workers
+        Processes on this machine. The default is one for each core.
+    scheduler
+        Run on the Dask cluster at this address.
+    out
+        A CSV file with a row for each setting. The default is one in runs/.
+    runs_out
+        A CSV file with a row for each run.
+    failures
+        A folder that gets a config for each failed run.
+    as_json
+        Print the result as one JSON object, and all else on standard error.
+    """
+    from ...controller.files import check_destination
+    from ..config import configure
+    from ..signals import exit_on_signals
+    from . import output
+    from .statistics import summarise
+    from .sweep import sweep
+
+    base = configure(config, (), has_plant=False)
+    given = {"learner": learner, "duration": duration}
+    overrides += tuple(f"run.{key}={value}" for key, value in given.items() if value is not None)
+    what = (base.model_dump_json(), overrides, grid, envelope, seeds, first_seed)
+    name = f"sweep-{sha256(repr(what).encode()).hexdigest()[:10]}"
+    if out is None:
+        FOLDER.mkdir(exist_ok=True)
+        out = FOLDER / f"{name}.csv"
+    written = [check_destination(path) for path in (out, runs_out) if path is not None]
+    if len(set(written)) < len(written) or (config and Path(config).resolve() in written):
+        raise InputError("the config, --out and --runs-out must be different files")
+    if failures is not None:
+        failures.mkdir(parents=True, exist_ok=True)
+    journal = out.with_name(f"{name}.journal")
+
+    with exit_on_signals():
+        groups = sweep(
+            base,
+            seeds=seeds,
+            first_seed=first_seed,
+            overrides=overrides,
+            grid=grid,
+            envelope=envelope,
+            workers=workers,
+            scheduler=scheduler,
+            journal=journal,
+            progress=True,
+        )
+    output.write_csv(out, (group.settings | group.summary for group in groups))
+    if runs_out is not None:
+        output.write_csv(runs_out, (group.settings | run for group in groups for run in group.runs))
+    if failures is not None:
+        count = output.write_failures(failures, groups)
+        print(f"wrote the configs of {count} failed runs to {failures}", file=sys.stderr)
+    journal.unlink(missing_ok=True)
+
+    print(output.table(groups), file=sys.stderr if as_json else sys.stdout)
+    print(f"wrote {out}", file=sys.stderr)
+    if as_json:
+        total = summarise([run for group in groups for run in group.runs])
+        points = [{"settings": group.settings, **group.summary} for group in groups]
+        print(json.dumps({**total, "points": points}))

@@ -1,0 +1,79 @@
+"""A sweep's results as a table, as CSV, and as configs that repeat the runs that failed."""
+
+import csv
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ...controller.files import replacing
+from ..config_writer import config_to_toml
+from ..export.csv_file import FORMULA_STARTS
+from ..text import one_line
+from .statistics import CRITERIA
+from .sweep import Group
+
+
+def table(groups: Sequence[Group]) -> str:
+    """Return one row for each point of the grid, without the columns that apply to none."""
+    rows = [group.settings | _cells(group.summary) for group in groups]
+    names = [name for name in rows[0] if any(row[name] for row in rows)]
+    lines = [names, *([one_line(row[name]) or "-" for name in names] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.rjust, line, widths)) for line in lines)
+
+
+def _cells(summary: Mapping[str, Any]) -> dict[str, str]:
+    cells = {"runs": str(summary["runs"])}
+    for criterion in CRITERIA:
+        low, high = summary[f"{criterion}_low"], summary[f"{criterion}_high"]
+        rate = "" if low is None else f"{summary[criterion]} ({100 * low:.1f}-{100 * high:.1f} %)"
+        cells[f"{criterion} (95 % CI)"] = rate
+    for name in ("median", "worst"):
+        time = summary[f"{name}_time_to_hold_s"]
+        cells[f"{name} to hold"] = "" if time is None else f"{time:.2f} s"
+    error = summary["mean_cost_error"]
+    cells["cost"] = f"{summary['mean_cost']:.3f}" + ("" if error is None else f" +/- {error:.3f}")
+    return cells | {"end stops": str(summary["end_stop_hits"]), "faults": str(summary["faults"])}
+
+
+def write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
+    """Write rows that all have the same keys. An empty cell does not apply."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    for number, row in enumerate(rows):
+        if not number:
+            writer.writerow(row)
+        writer.writerow(map(_cell, row.values()))
+    with replacing(path) as stream:
+        stream.write(text.getvalue().encode())
+
+
+def _cell(value: object) -> object:
+    if not isinstance(value, str):
+        return int(value) if isinstance(value, bool) else value
+    try:
+        float(value)
+    except ValueError:
+        text = one_line(value).lstrip()
+        return f"'{text}" if text.startswith(FORMULA_STARTS) else text
+    return value
+
+
+def has_failed(run: Mapping[str, Any]) -> bool:
+    """Whether a run had a fault or a hit, or missed `held` (`balanced`, if it ends in a test)."""
+    succeeded = run["balanced"] if run["held"] is None else run["held"]
+    return not succeeded or run["fault"] is not None or run["end_stop_hits"] > 0
+
+
+def write_failures(folder: Path, groups: Sequence[Group]) -> int:
+    """Write a config for each run that failed, and return how many."""
+    count = 0
+    for number, group in enumerate(groups, 1):
+        for case, run in zip(group.cases, group.runs, strict=True):
+            if has_failed(run):
+                count += 1
+                text = config_to_toml(case.config(), "A failed run; `gkadp run` repeats it.")
+                with replacing(folder / f"row-{number}-seed-{case.seed}.toml") as stream:
+                    stream.write(text.encode())
+    return count
