@@ -19,6 +19,11 @@ DEFAULT_POSITION_STEP = 50e-6  # m
 _FAULT_CODES = {fault.text: fault.value for fault in Fault}
 
 
+def encoder_device(sim: SimSettings, seed: int, *, watchdog: bool) -> Device:
+    """Return a device without analogue sensor noise, which encoders do not have."""
+    return Device(sim.model_copy(update={"noise": [0.0] * 4}), seed, watchdog=watchdog)
+
+
 class Wiring:
     """The encoders, motor leads and switches between a device and a board."""
 
@@ -44,7 +49,7 @@ class VirtualBoard:
     """Give it bytes with `receive`, let time pass with `advance`, and take `outbox`."""
 
     def __init__(self, sim: SimSettings, settings: VirtualRigSettings) -> None:
-        self.device = Device(sim, settings.seed, watchdog=True)
+        self.device = encoder_device(sim, settings.seed, watchdog=True)
         self.wiring = Wiring(sim, settings)
         self.outbox: list[bytes] = []
         self._settings = settings

@@ -74,7 +74,7 @@ class VirtualRig:
     def write(self, data: bytes) -> None:
         """Send bytes to the board."""
         if self._settings.drop or self._settings.corrupt:
-            data = b"".join(self._damage(frame) for frame in _frames(data))
+            data = b"".join(self._damage(frame) for frame in split_frames(data))
         self.board.receive(data)
         self._collect()
 
@@ -86,14 +86,16 @@ class VirtualRig:
         return data
 
     def run_until(self, end: float) -> None:
-        """Advance the device's clock to `end`."""
+        """Advance the device's clock to `end`, and do what is due by then."""
         board, mechanism = self.board, self.board.device.mechanism
-        while self.t < end - 1e-9:
+        while True:
             hits, speed = mechanism.end_stop_hits, abs(mechanism.state[3])
             board.advance(max(min(end, board.next_event, self.t + MAX_STEP) - self.t, 0.0))
             if mechanism.end_stop_hits > hits:
                 self.touches.append(Touch(self.t, speed, not board.homed))
             self._collect()
+            if self.t >= end - 1e-9:
+                return
 
     def _collect(self) -> None:
         for frame in self.board.outbox:
@@ -108,7 +110,7 @@ class VirtualRig:
         return flip_bits(frame, self._random) if corrupted else frame
 
 
-def _frames(data: bytes) -> list[bytes]:
+def split_frames(data: bytes) -> list[bytes]:
     """Cut between the zero that ends one frame and the zero that starts the next."""
     frames, start = [], 0
     while end := data.find(b"\0\0", start) + 1:
