@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from statistics import median
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn, Self
 
 from ..controller.errors import InputError, PlantError
 from . import serial_protocol as wire
-from .serial_port import Port
+from .serial_port import Port, open_port
 from .serial_protocol import Foreign, Hello, Info, RawSample, signed
 
 HELLO_INTERVAL = 0.1  # s between calls to a board that may be booting
@@ -48,6 +48,11 @@ class SerialLink:
         self._last: Reading | None = None
         self._time_us = 0
         self._full_drive = wire.FULL_DRIVE
+
+    @classmethod
+    def open(cls, address: str, baud: int) -> Self:
+        """Open a serial port or a pyserial URL."""
+        return cls(open_port(address, baud), address)
 
     def start(self, period: float, timeout: float = 4 * ANSWER_TIMEOUT) -> Info:
         """Call until the board answers. It is then disarmed, not homed, and sending samples."""
@@ -176,7 +181,7 @@ class SerialLink:
         ticks = signed(raw.seq - last.seq, 16)
         if ticks <= 0:
             return None
-        self._time_us += signed(raw.time_us - self._time_us, 32)
+        self._time_us += (raw.time_us - self._time_us) % 2**32
         self._last = Reading(
             last.seq + ticks,
             self._time_us / 1e6,

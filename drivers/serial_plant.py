@@ -9,7 +9,6 @@ from .homing import sequence
 from .homing.calibration import Calibration
 from .rig_settings import RigSettings
 from .serial_link import Reading, SerialLink
-from .serial_port import open_port
 from .serial_protocol import ARMED, Arm, Fault
 
 _FAULT_TEXTS = {fault.value: fault.text for fault in Fault}
@@ -29,7 +28,7 @@ class SerialPlant:
 
     def open_link(self) -> SerialLink:
         """Open the port."""
-        return SerialLink(open_port(self._address, self._settings.baud), self._address)
+        return SerialLink.open(self._address, self._settings.baud)
 
     def connect(self, period: float, lockstep: bool, seed: int) -> PlantInfo:
         """Shake hands, home and find the angle's zero."""

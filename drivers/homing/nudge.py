@@ -14,9 +14,11 @@ RAMP = 0.5  # drive a second; no drive rises faster during homing
 SPAN = 3  # ticks over which speeds are taken
 MOVED = 3 / (SPAN * TICK)  # counts a second
 DELAY = 0.1  # s; the longest from a command to its effect on a speed
-HALF_SWING = 1.0  # s, of the longest pole
+SWING = 1.7  # s; the period of a long pole
+SMALL_TURN = 0.02  # rad in the first glance; such a swing drags no cart that stands now
 WIDE_SWING = 1.5  # rad from side to side
 CALM_DEADLINE = 60  # s
+ATTEMPTS = 5
 
 
 class Response(NamedTuple):
@@ -29,14 +31,34 @@ class Response(NamedTuple):
     speed: float  # the most that it reached
 
 
-def wait_for_calm(cart: Cart, angle_counts: int, say: Callable[[str], None]) -> float:
-    """With the motor off, return the speed at which a swinging pole drags the cart about."""
-    cart.rest(2 * SPAN * TICK)
-    if _spread(cart.angles) <= 1 and _spread(cart.positions) <= 1:
+def nudge(cart: Cart, limit: float, angle_counts: int, say: Callable[[str], None]) -> Response:
+    """Try each direction up to a drive of `limit`."""
+    for _ in range(ATTEMPTS):
+        ambient = _wait_for_calm(cart, angle_counts, say)
+        for direction in (1, -1):
+            for tick in range(1, ticks(limit / RAMP + 2 * DELAY)):
+                drive = min(tick * RAMP * TICK, limit)
+                cart.step(direction * drive)
+                if abs(cart.speed(SPAN)) >= MOVED + 1.3 * ambient:
+                    return _measure(cart, direction, drive)
+        if not ambient:  # otherwise a weak motor may have gone unseen beside the pole's pull
+            break
+    raise PlantError(
+        f"the cart's count did not change at {limit:.0%} drive either way; check the motor's power "
+        "and the cart's encoder, free the cart, or raise rig.homing_drive"
+    )
+
+
+def _wait_for_calm(cart: Cart, angle_counts: int, say: Callable[[str], None]) -> float:
+    """With no drive, return the speed at which a swinging pole drags the cart about."""
+    glance = 2 * SPAN + 1
+    cart.rest(glance * TICK)
+    turned = _spread(cart.angles[-glance:]) * math.tau / angle_counts
+    if turned < SMALL_TURN and _spread(cart.positions[-glance:]) <= 1:
         return 0.0
-    recent = ticks(HALF_SWING)
-    for turn in range(round(CALM_DEADLINE / HALF_SWING)):
-        cart.rest(HALF_SWING)
+    recent = ticks(SWING)
+    for turn in range(round(CALM_DEADLINE / SWING)):
+        cart.rest(SWING)
         if _spread(cart.positions[-recent:]) <= 1:
             return 0.0
         if _spread(cart.angles[-recent:]) * math.tau / angle_counts < WIDE_SWING:
@@ -44,20 +66,6 @@ def wait_for_calm(cart: Cart, angle_counts: int, say: Callable[[str], None]) -> 
         if turn == 0:
             say("the pole swings widely and drags the cart; waiting (a hand on it helps)")
     raise PlantError(f"the pole still swings widely after {CALM_DEADLINE} s; steady it by hand")
-
-
-def nudge(cart: Cart, limit: float, ambient: float) -> Response:
-    """Try each direction up to a drive of `limit`. Speeds near `ambient` are not the motor's."""
-    for direction in (1, -1):
-        for tick in range(1, ticks(limit / RAMP + 2 * DELAY)):
-            drive = min(tick * RAMP * TICK, limit)
-            cart.step(direction * drive)
-            if abs(cart.speed(SPAN)) >= MOVED + 2 * ambient:
-                return _measure(cart, direction, drive)
-    raise PlantError(
-        f"the cart's count did not change at {limit:.0%} drive either way; check the motor's power "
-        "and the cart's encoder, free the cart, or raise rig.homing_drive"
-    )
 
 
 def _measure(cart: Cart, direction: int, drive: float) -> Response:

@@ -18,7 +18,7 @@ import numpy as np
 from ...controller.model import GRAVITY
 from .cart import TICK
 
-WINDOW = np.hanning(15)  # low-passes both sides alike, against the encoders' steps
+WINDOW = np.hanning(23)  # low-passes both sides alike, against the encoders' steps
 CORRELATION = 3.0  # filtered residuals are not independent, so the errors are this much larger
 MIN_SWING = 2  # counts
 
@@ -38,7 +38,7 @@ def fit_swing(
     angles: Sequence[float], positions: Sequence[float], angle_counts: int
 ) -> Swing | None:
     """Fit one count a tick of both encoders. Return None if they do not show a pendulum."""
-    if len(angles) < 3 * len(WINDOW) or max(angles) - min(angles) < MIN_SWING:
+    if len(angles) < 2 * len(WINDOW) or max(angles) - min(angles) < MIN_SWING:
         return None
     step = math.tau / angle_counts
     angle = np.array(angles) * step

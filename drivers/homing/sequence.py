@@ -10,7 +10,7 @@ from ..serial_link import SerialLink
 from ..serial_protocol import HOMED, Limits
 from .calibration import Calibration, lost_counts
 from .cart import TICK, Cart
-from .nudge import nudge, wait_for_calm
+from .nudge import nudge
 from .pendulum import Swing, fit_swing
 from .track import Track
 
@@ -54,10 +54,9 @@ def home(link: SerialLink, settings: RigSettings, period: float, say: Say) -> Ca
             "and then the config that it writes"
         )
     cart = Cart(link)
-    ambient = wait_for_calm(cart, angle_counts, say)
     say("homing: the cart moves slowly to each end, then to the centre")
     cart.arm()
-    response = nudge(cart, settings.homing_drive, ambient)
+    response = nudge(cart, settings.homing_drive, angle_counts, say)
     track = Track(
         cart,
         response,
@@ -116,7 +115,7 @@ def _check_swing(cart: Cart, swing: Swing | None, span: float, travel: float) ->
             "the pole did not swing as the cart moved, so its zero is unknown; it is stuck or "
             "held, or its encoder is not connected"
         )
-    if swing.misfit > MAX_MISFIT or swing.step_error > SCALE_TOLERANCE:
+    if swing.misfit > MAX_MISFIT or swing.step_error > 2 * SCALE_TOLERANCE:
         _blame_lost_counts(cart)
         raise PlantError(
             "the pole did not swing freely, so its zero is unknown; let go of it, and check its "

@@ -1,16 +1,18 @@
 """Hold the cart at a speed, knowing only what the nudge showed.
 
-A PI controller acts beyond each direction's breakaway drive. Its output may fall at once but rises
-no faster than the nudge's ramp, which bounds the overshoot even where the gain is far off.
+A PI controller acts around the drive at which the cart breaks away. Its output may fall at once
+but rises no faster than the nudge's ramp, which bounds the overshoot even where the gain is far
+off. Friction and drag do most of the braking; the motor reverses only where they prove too weak.
 """
 
 from .cart import TICK, Cart, ticks
 from .nudge import DELAY, RAMP, Response
 
-BANDWIDTH = 5.0  # rad/s; well below what the delay allows
-INTEGRAL_RATE = 2.0  # 1/s
+BANDWIDTH = 4.0  # rad/s; well below what the delay allows
+INTEGRAL_RATE = 2.5  # 1/s
 STALL = 0.16  # s without motion at the most drive allowed
 RAMP_STEP = RAMP * TICK
+OVERSHOOT = RAMP * DELAY  # how far a ramp runs on before its effect shows
 
 
 class Servo:
@@ -21,12 +23,10 @@ class Servo:
         self._sign = response.sign
         self._limit = limit
         self._gain = BANDWIDTH / response.gain
+        # Both are by direction, as deadbands differ, and grow until a push has an effect.
         self._breakaway = {response.direction: response.breakaway, -response.direction: 0.0}
-        self._search = 0.0  # added to the breakaway while a push has no effect
-        self._integral = 0.0
-        self._effort = 0.0
-        self._pushing = 0  # ticks in the present direction
-        self._at_limit = 0  # ticks
+        self._brake = {1: 0.0, -1: 0.0}
+        self._way = 0
 
     @property
     def position(self) -> float:
@@ -42,49 +42,69 @@ class Servo:
         """Whether the cart stands although the drive is at its limit."""
         span = ticks(STALL)
         recent = self._cart.positions[-span:]
-        return self._at_limit >= span and max(recent) - min(recent) <= 2
+        return self._way != 0 and self._at_limit >= span and max(recent) - min(recent) <= 2
 
     def release(self) -> None:
         """Forget the push against an end."""
-        self._search = self._integral = self._effort = 0.0
-        self._pushing = self._at_limit = 0
+        self._way = 0
 
-    def step(self, target: float, fine: float) -> None:
-        """Run one tick toward a speed. Errors below `fine` are not worth a reversal."""
-        speed = self.speed()
+    def step(self, way: int, target: float, fine: float) -> None:
+        """Run one tick toward a speed in the direction `way`. A speed below `fine` is standing."""
+        if way != self._way:
+            self._start(way)
+        speed = way * self.speed()
+        gained = speed - way * self.speed(ago=3)
         error = target - speed
-        self._integral += _clip(INTEGRAL_RATE * self._gain * error * TICK, RAMP_STEP)
-        if self._integral * target <= 0:  # it stands for drag, which never pushes
-            self._integral = 0.0
-        self._integral = _clip(self._integral, self._limit)
-        effort = self._integral + self._gain * error
-        way = 1 if effort > 0 else -1
-        if way * self._effort <= 0:
-            self._search, self._pushing, self._effort = 0.0, 0, 0.0
-            if abs(error) < fine:
-                self._at_limit = 0
-                self._cart.step(0.0)
-                return
-        self._pushing += 1
-        self._effort = way * min(abs(effort), abs(self._effort) + RAMP_STEP)
-        self._seek_breakaway(way, speed, fine)
-        drive = self._breakaway[way] + self._search + abs(self._effort)
+        if 0 < self._integral and target < self._target:  # drag falls with the speed
+            self._integral *= target / self._target
+        self._target = target
+        self._too_fast = self._too_fast + 1 if error < -max(fine, target / 4) else 0
+        if self._braking and error < 0:
+            drive = self._brake_drive(error, gained, fine)
+        else:
+            self._braking = self._too_fast > ticks(DELAY) and gained > -fine
+            self._braked = 0
+            drive = self._forward_drive(target, speed, gained, fine)
         self._at_limit = self._at_limit + 1 if drive >= self._limit else 0
-        self._cart.step(way * min(drive, self._limit))
+        self._cart.step(way * drive)
 
-    def _seek_breakaway(self, way: int, speed: float, fine: float) -> None:
-        if self._pushing <= ticks(DELAY):
-            return
-        gained = way * (speed - self.speed(ago=3))
-        if way * speed < fine / 2 and gained < fine / 2:
-            # The search takes over the ramp, so that the two do not add up.
-            self._search = min(self._search + RAMP_STEP, self._limit)
-            self._integral = 0.0
-            self._effort = way * min(abs(self._effort), 2 * RAMP_STEP)
-        elif self._search:
-            found = self._breakaway[way] + max(self._search - RAMP * DELAY / 2, 0.0)
-            self._breakaway[way], self._search = min(found, self._limit / 2), 0.0
+    def _start(self, way: int) -> None:
+        self._way = way
+        self._drive = self._breakaway[way]
+        self._integral = self._target = 0.0
+        self._braking = self._overshot = False
+        self._at_limit = self._stuck = self._too_fast = self._braked = 0
 
+    def _forward_drive(self, target: float, speed: float, gained: float, fine: float) -> float:
+        breakaway, error = self._breakaway[self._way], target - speed
+        if speed < fine / 2 < target and gained < fine / 2:
+            self._stuck += 1
+        else:
+            if self._stuck > ticks(2 * DELAY):  # the ramp below has just freed the cart
+                breakaway = min(max(self._drive - 1.5 * OVERSHOOT, 0.0), self._limit / 2)
+                self._breakaway[self._way], self._integral, self._drive = breakaway, 0.0, breakaway
+            self._stuck = 0
+        if self._stuck > ticks(DELAY):
+            wanted = self._limit
+        else:
+            growth = min(INTEGRAL_RATE * self._gain * error * TICK, RAMP_STEP)
+            if error > fine and gained < fine / 2 and not self._overshot:  # heavy drag
+                growth = max(growth, RAMP_STEP / 2)
+            wanted = breakaway + self._integral + self._gain * error
+            # It must not wind up behind the ramp, nor down through the deadband.
+            if wanted < self._drive + RAMP_STEP or growth < 0:
+                self._integral = max(self._integral + growth, -min(breakaway, OVERSHOOT))
+        self._drive = max(min(wanted, self._drive + RAMP_STEP, self._limit), 0.0)
+        return self._drive
 
-def _clip(value: float, bound: float) -> float:
-    return max(-bound, min(bound, value))
+    def _brake_drive(self, error: float, gained: float, fine: float) -> float:
+        way = -self._way
+        self._braked += 1
+        self._overshot = True
+        self._integral = max(self._integral - RAMP_STEP / 4, min(self._integral, 0.0))
+        if self._braked > ticks(DELAY) and gained > -fine / 2:
+            self._brake[way] = min(self._brake[way] + RAMP_STEP, self._limit / 2)
+        elif gained < -3 * fine:
+            self._brake[way] = max(self._brake[way] - RAMP_STEP, 0.0)
+        effort = min(-self._gain * error, 2 * RAMP_STEP * self._braked)
+        return -min(self._brake[way] + effort, self._limit)

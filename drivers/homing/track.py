@@ -12,8 +12,9 @@ from .nudge import Response
 from .pendulum import fit_swing
 from .servo import Servo
 
-CRUISE = 0.6  # m/s over known ground
-APPROACH = 2.5  # 1/s; the speed allowed for each metre that is left
+CRUISE = 0.45  # m/s over known ground
+BRAKING = 0.3  # m/s²; so little that a frictionless cart manages it through its deadband
+LOOK_AHEAD = 0.35  # s; the servo's lag
 FINE = 0.15  # of the homing speed; a smaller speed counts as standing
 CENTRED = 0.02  # of the travel
 OVERRUN = 1.5  # times the travel, without an end
@@ -65,19 +66,23 @@ class Track:
         middle = self._ends[-1] + span / 2
         fine = FINE * self._speed / self._step
         near = calm = 0
+        way = _sign(middle - servo.position)
         for _ in range(self._deadline()):
             left = middle - servo.position
             there = abs(left) < CENTRED * span
-            near += abs(left) < 3 * CENTRED * span
+            near = near + 1 if abs(left) < 5 * CENTRED * span else 0
             calm = calm + 1 if there and abs(servo.speed()) < fine else 0
             # A heavy swinging pole may never let the cart stand; then its slowest moment will do.
-            if calm >= ticks(0.12) or (near > ticks(3.0) and abs(servo.speed()) < fine):
+            if calm >= ticks(0.12) or (near > ticks(2.0) and abs(servo.speed()) < fine):
                 return
             if servo.stalled:
                 break
-            wanted = min(APPROACH * abs(left), CRUISE / self._step)
-            wanted = 0.0 if abs(left) < CENTRED * span / 2 else max(wanted, 1.5 * fine)
-            servo.step(math.copysign(wanted, left), fine)
+            if there:  # the direction of motion is the one in which the servo can brake
+                way = way if abs(servo.speed()) < fine else _sign(servo.speed())
+                servo.step(way, 0.0, fine / 2)
+            else:
+                way = _sign(left)
+                servo.step(way, self._approach(way, middle, 2 * fine), fine)
         raise PlantError("the cart did not reach the centre; it is jammed or its encoder froze")
 
     def _find_end(self, way: int) -> None:
@@ -99,10 +104,18 @@ class Track:
             if not self._step_known and tick % ticks(REFIT) == 0:
                 self._estimate_step()
             slow = self._speed / self._step
-            free = APPROACH * way * (known - servo.position)
-            servo.step(way * max(slow, min(free, CRUISE / self._step)), FINE * slow)
+            servo.step(way, self._approach(way, known, slow), FINE * slow)
             self._note_position()
         raise PlantError(f"the cart found no end of the track in {self._deadline() * TICK:.0f} s")
+
+    def _approach(self, way: int, goal: float, final: float) -> float:
+        """Return the speed from which the cart can still slow to `final` by `goal`."""
+        servo = self._servo
+        left = way * (goal - servo.position) - LOOK_AHEAD * abs(servo.speed())
+        if left <= 0:
+            return final
+        braking = math.sqrt(final**2 + 2 * BRAKING / self._step * left)
+        return max(min(braking, CRUISE / self._step), final)
 
     def _estimate_step(self) -> None:
         swing = fit_swing(self._cart.angles, self._cart.positions, self._angle_counts)
@@ -119,3 +132,7 @@ class Track:
 
     def _deadline(self) -> int:
         return ticks(MOVE_DEADLINE * (1 + self._travel))
+
+
+def _sign(value: float) -> int:
+    return 1 if value > 0 else -1

@@ -1,0 +1,74 @@
+"""A rig whose time passes only while the driver waits for it, so tests outrun the wall clock."""
+
+from gkadp.drivers.rig_settings import RigSettings
+from gkadp.drivers.serial_link import SerialLink
+from gkadp.drivers.serial_plant import SerialPlant
+from gkadp.drivers.serial_port import READ_SLICE
+from gkadp.plant_sim.serial_board import VirtualBoard, Wiring
+from gkadp.plant_sim.serial_rig import VirtualRig
+from gkadp.plant_sim.serial_settings import VirtualRigSettings
+
+
+class DeviceTimePort:
+    """What pyserial offers, with the rig's clock in place of the wall's."""
+
+    def __init__(self, rig):
+        self.rig = rig
+        self.buffer = b""
+        self.closed = False
+
+    @property
+    def in_waiting(self):
+        self.buffer += self.rig.read()
+        return len(self.buffer)
+
+    def read(self, size):
+        deadline = self.rig.t + READ_SLICE
+        while self.in_waiting < size and self.rig.t < deadline - 1e-9:
+            self.rig.run_until(max(min(self.rig.next_event, deadline), self.rig.t + 1e-6))
+        data, self.buffer = self.buffer[:size], self.buffer[size:]
+        return data
+
+    def write(self, data):
+        self.rig.write(data)
+
+    def reset_output_buffer(self):
+        pass
+
+    def close(self):
+        self.closed = True
+
+
+def open_link(rig):
+    rig.power_up()
+    return SerialLink(DeviceTimePort(rig), "bench", clock=lambda: rig.t)
+
+
+class BenchPlant(SerialPlant):
+    """The real driver. It accepts lockstep, because this rig does wait for the node."""
+
+    def __init__(self, rig, settings):
+        self.rig, self.said = rig, []
+        super().__init__("bench", settings, self.said.append)
+
+    def open_link(self):
+        return open_link(self.rig)
+
+    def connect(self, period=0.02, lockstep=False, seed=0):
+        return super().connect(period, False, seed)
+
+
+def make_rig(sim, board=VirtualBoard, **imperfections):
+    settings = VirtualRigSettings(**imperfections)
+    return VirtualRig(board(sim, settings), settings)
+
+
+def measured(sim, **more):
+    """The two numbers that a user gives to `gkadp setup`."""
+    angle_counts = Wiring(sim, VirtualRigSettings()).angle_counts
+    return RigSettings(**{"travel": 2 * sim.track, "angle_counts": angle_counts, **more})
+
+
+def configured(sim, **more):
+    """As in the config that `gkadp setup` writes."""
+    return measured(sim, **{"travel_counts": round(2 * sim.track / sim.position_step), **more})

@@ -1,0 +1,35 @@
+"""Questions to the person at the rig."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from ...controller.errors import InputError
+
+Number = TypeVar("Number", int, float)
+
+
+def ask_text(question: str) -> str:
+    """Return one line of input."""
+    try:
+        return input(f"{question} ").strip()
+    except EOFError:
+        print()
+        raise InputError("nobody answered, so nothing moved; --yes asks no questions") from None
+
+
+def ask_yes(question: str, *, default: bool) -> bool:
+    """Ask until the answer is yes, no or empty."""
+    answers = {"": default, "y": True, "yes": True, "n": False, "no": False}
+    while True:
+        answer = ask_text(f"{question} [{'Y/n' if default else 'y/N'}]").lower()
+        if answer in answers:
+            return answers[answer]
+
+
+def ask_number(question: str, kind: Callable[[str], Number]) -> Number:
+    """Ask until the answer is a number."""
+    while True:
+        try:
+            return kind(ask_text(question))
+        except ValueError:
+            print(f"Please type {'a whole number' if kind is int else 'a number, such as 0.6'}.")
