@@ -22,14 +22,23 @@ class Kernel(NamedTuple):
     noise: float = 0.0  # the paper's v₀, a variance
     mirror: Array | None = None
 
+    @property
+    def theta(self) -> Array:
+        """The hyperparameters as one vector, θ = (widths…, signal, noise)."""
+        return np.concatenate((self.widths, (self.signal, self.noise)))
+
+    @staticmethod
+    def from_theta(theta: Array, mirror: Array | None = None) -> "Kernel":
+        """Return the kernel with these hyperparameters."""
+        return Kernel(theta[:-2], float(theta[-2]), float(theta[-1]), mirror)
+
     def logs(self) -> Array:
-        """Return log θ, where θ = (widths…, signal, noise)."""
-        return np.log(np.append(self.widths, (self.signal, self.noise)))
+        """Return log θ."""
+        return np.log(self.theta)
 
     def with_logs(self, logs: Array) -> "Kernel":
         """Return this kernel with another log θ."""
-        theta = np.exp(logs)
-        return Kernel(theta[:-2], float(theta[-2]), float(theta[-1]), self.mirror)
+        return Kernel.from_theta(np.exp(logs), self.mirror)
 
     def images(self, points: Array) -> list[Array]:
         """Return the points and, for an even kernel, their mirror images."""

@@ -2,11 +2,16 @@
 
 from pydantic import Field
 
-from ..settings import Settings
+from ..paper.settings import BoxSettings
 
 
-class KhdpSettings(Settings):
+class KhdpSettings(BoxSettings):
     """KHDP with the settings of section 4.2."""
 
-    steps: int = Field(10_000, ge=1)
-    sigma: float = Field(1.8, gt=0)
+    sigma: float = Field(
+        1.8, ge=0.05, le=100, description="σ in exp(−|x − y|²/σ²), in half-ranges of the box."
+    )
+    forgetting: float = Field(1.0, ge=0.99, le=1, description="μ of RLS-TD(0).")
+    covariance: float = Field(100.0, gt=0, le=1e9, description="RLS starts from this times I.")
+    actor_rate: float = Field(0.3, ge=0, le=10, description="Step size of the actor's gradient.")
+    hidden: int = Field(5, ge=1, le=1_000, description="Hidden units of the actor.")

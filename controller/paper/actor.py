@@ -1,0 +1,62 @@
+"""The actor: a Gaussian-kernel regression through the critic's best actions, on the unit box."""
+
+import numpy as np
+
+from ..kernels.evidence import maximise_evidence
+from ..kernels.gaussian import Kernel
+from ..kernels.regression import solve
+from ..learner import Array, Arrays
+from .critic import Critic
+
+POOL = 8  # candidates for each extra state of the support
+MOST_SAMPLE_STATES = 300  # bounds the fit, which is cubic, whatever L is
+ITERATIONS = 12
+
+
+class Actor:
+    """π(s) = k(s, S)·W, with widths of its own for each action."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        self.arrays = {name: arrays[name] for name in ("support", "actor_widths", "actor_weights")}
+        self._support = arrays["support"]  # states × state size
+        self._rates = -0.5 / arrays["actor_widths"].T  # state size × actions
+        self._weights = arrays["actor_weights"]  # states × actions
+
+    def __call__(self, state: Array) -> Array:
+        """Return the action, which may lie a little outside [-1, 1]."""
+        offsets = self._support - state
+        action: Array = (np.exp((offsets * offsets) @ self._rates) * self._weights).sum(axis=0)
+        return action
+
+
+def fit_actor(arrays: Arrays, state_size: int, extra: int, seed: int) -> Arrays:
+    """Seek the best action at each state of the support and fit an `Actor` through the pairs."""
+    critic = Critic.from_arrays(arrays, state_size)
+    support = np.vstack(
+        (critic.samples[:MOST_SAMPLE_STATES, :state_size], _switching_states(critic, extra, seed))
+    )
+    start = Kernel(np.ones(state_size), 1.0, 0.01)
+    low = Kernel(np.full(state_size, 0.02), 0.1, 1e-3)
+    high = Kernel(np.full(state_size, 1e3), 10.0, 0.1)
+    widths, weights = [], []
+    for best in critic.seek(support)[0].T:
+        kernel = maximise_evidence(start, support, best, low, high, ITERATIONS)
+        widths.append(kernel.widths)
+        weights.append(kernel.signal * solve(kernel.gram(support), best))
+    return {
+        "support": support,
+        "actor_widths": np.array(widths),
+        "actor_weights": np.column_stack(weights),
+    }
+
+
+def _switching_states(critic: Critic, count: int, seed: int) -> Array:
+    """Return `count` states: half anywhere, and half where the best action is near its middle.
+
+    The sample states alone say too little about where the action changes sign, and that surface
+    sets the angle at which the pole comes to rest.
+    """
+    pool = np.random.default_rng(seed).uniform(-1.0, 1.0, (POOL * count, critic.state_size))
+    anywhere, rest = np.split(pool, [count // 2])
+    effort = np.abs(critic.seek(rest)[0]).min(axis=1)
+    return np.vstack((anywhere, rest[np.argsort(effort, kind="stable")[: count - count // 2]]))
