@@ -2,6 +2,7 @@
 
 import _csv
 import csv
+import json
 import math
 import re
 import unicodedata
@@ -9,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import charset_normalizer
 import numpy as np
 
 from ...controller.errors import InputError
@@ -21,11 +21,12 @@ DELIMITERS = ",;\t| "
 NO_VALUE = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "--"}
 
 # What may stand in a number besides its digits: true minus signs, and spaces between thousands.
-_TIDY = str.maketrans({"−": "-", "–": "-"} | dict.fromkeys(" \u00a0\u202f'’"))
+_TIDY = str.maketrans({"−": "-", "–": "-"} | dict.fromkeys(" '’"))
 _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
 }
+_COMMENT = re.compile(r"\s*(%|//|#(?!N/A|[A-Z/0]+[!?]))")  # but not an error such as #DIV/0!
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -33,7 +34,7 @@ class Table(NamedTuple):
     """The rows that have a number in every wanted column."""
 
     columns: list[Array]
-    skipped_lines: list[int]  # of the other rows among them
+    skipped_lines: list[int]  # of rows that have a number in only some of them
 
 
 def read_table(path: Path, wanted: Sequence[Sequence[str]]) -> Table:
@@ -50,7 +51,7 @@ def read_table(path: Path, wanted: Sequence[Sequence[str]]) -> Table:
     try:
         for row in rows:
             number = header + 1 + rows.line_num
-            if not any(map(str.strip, row)) or row[0].lstrip().startswith(("#", "%", "//")):
+            if not any(map(str.strip, row)) or _COMMENT.match(row[0]):
                 continue
             if any(map(str.strip, row[width:])):
                 raise InputError(f"{path}: line {number} has more cells than the header's {width}")
@@ -65,9 +66,10 @@ def read_table(path: Path, wanted: Sequence[Sequence[str]]) -> Table:
     _refuse_mistyped_numbers(path, cells, numbers, values)
     whole = np.isfinite(values).all(axis=0)
     if not whole.any():
-        raise InputError(f"{path}: no row has a number in each of the columns")
-    first, last = np.flatnonzero(whole)[[0, -1]]
-    skipped = [numbers[row] for row in np.flatnonzero(~whole) if first < row < last]
+        emptiest = _split(lines[header], delimiter)[places[np.isfinite(values).sum(1).argmin()]]
+        raise InputError(f"{path}: the column {emptiest!r} lacks its numbers")
+    partial = ~whole & np.isfinite(values).any(axis=0)
+    skipped = [numbers[row] for row in np.flatnonzero(partial)]
     return Table(list(values[:, whole]), skipped)
 
 
@@ -76,10 +78,10 @@ def _read_lines(path: Path) -> list[str]:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise InputError(f"{path}: a table may be at most {MAX_BYTES // 10**6} MB")
-    text = charset_normalizer.from_bytes(data).best()
-    if text is None:
+    text = data.decode(json.detect_encoding(data), errors="replace")
+    if "\0" in text[:100]:
         raise InputError(f"{path}: neither a log nor text; save a spreadsheet as CSV")
-    return str(text).splitlines()
+    return text.splitlines()
 
 
 def _reader(lines: Sequence[str], delimiter: str) -> "_csv.Reader":
@@ -95,7 +97,9 @@ def _split(header: str, delimiter: str) -> list[str]:
         return []
 
 
-def _plain(name: str) -> str:
+def _plain(name: str, header: str) -> str:
+    if "\ufffd" in header:  # saved in a legacy code page: its accents and symbols match any
+        name = re.sub(r"[^\x00-\x7f]+", "?", name)
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
@@ -107,8 +111,9 @@ def _find_header(
     for index, line in enumerate(lines[:MAX_LINES_ABOVE_HEADER]):
         for delimiter in DELIMITERS:
             names = _split(line, delimiter)
-            plain = [_plain(name) for name in names]
-            found = [next((n for n in map(_plain, c) if n in plain), None) for c in wanted]
+            plain = [_plain(name, line) for name in names]
+            choices = [[_plain(name, line) for name in choice] for choice in wanted]
+            found = [next((name for name in c if name in plain), None) for c in choices]
             missing = [c[0] for c, name in zip(wanted, found, strict=True) if name is None]
             if not missing and _has_numbers_below(lines, index, delimiter):
                 if twice := [name for name in found if name and plain.count(name) > 1]:
@@ -140,7 +145,7 @@ def _has_numbers_below(lines: Sequence[str], index: int, delimiter: str) -> bool
 
 def _parse_columns(path: Path, cells: list[list[str]], lines: list[int]) -> Iterator[Array]:
     """Yield each column as numbers, with NaN for a cell that is none."""
-    cells = [[cell.translate(_TIDY).strip() for cell in column] for column in cells]
+    cells = [[_tidy(cell) for cell in column] for column in cells]
     marks = [_decimal_mark(column) for column in cells]
     in_file = set(marks) - {None}
     for column, mark in zip(cells, marks, strict=True):
@@ -154,6 +159,12 @@ def _parse_columns(path: Path, cells: list[list[str]], lines: list[int]) -> Iter
                         "thousands; save the file with decimal points and no grouping"
                     )
         yield np.array([_number(cell, mark or ".") for cell in column])
+
+
+def _tidy(cell: str) -> str:
+    if cell.isascii() and " " not in cell and "'" not in cell:  # much the quicker test
+        return cell
+    return unicodedata.normalize("NFKC", cell).translate(_TIDY)
 
 
 def _decimal_mark(column: list[str]) -> str | None:

@@ -18,7 +18,9 @@ def as_lines(findings: Findings) -> Iterator[str]:
     leans = (
         f"grows toward {side} position" if findings.sign_is_known else "its sign is not determined"
     )
-    yield f"The angle reads {zero:.3f} rad ({math.degrees(zero):.1f}°) upright, and {leans}."
+    degrees = round(math.degrees(zero), 1) % 360
+    degrees -= 360 * (degrees > 270)  # so that the usual zeros come out near 0° and 180°
+    yield f"The angle reads {degrees:.1f}° upright, and {leans}."
     if command_sign < 0 and findings.parameters["full_drive_acceleration_m_s2"].determined:
         yield "A positive command pushes the cart toward negative position."
     if missed := findings.prediction:

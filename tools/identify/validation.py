@@ -1,7 +1,8 @@
 """Fit the model, and test it on data that the fit has not seen.
 
-Time is cut into short blocks that are dealt to several folds in turn. Each fold is predicted by a
-model fitted to the others, and the spread of those models shows what the data leave open.
+Time is cut into folds that each hold an equal share of the motion. Each fold is predicted by a
+model fitted to the others, and the spread of those models shows what the data leave open. Folds
+are unbroken, because what a model misses on a real rig persists from one sample to the next.
 """
 
 from collections.abc import Sequence
@@ -16,7 +17,6 @@ from .conventions import windows_of
 from .pieces import Piece
 
 FOLDS = 5
-BLOCK = 0.5  # s
 HORIZON = 0.2  # s of prediction from the commands alone
 SLOPE_REACH = 0.04  # s on either side of a prediction's start, from which its speeds are taken
 SUBSTEP = 0.005  # s; dry friction makes the model stiff
@@ -37,7 +37,7 @@ def fit_and_validate(pieces: Sequence[Piece], period: float) -> tuple[Fit, Predi
     whole = fit(data, period)
     length = window_length(period, pieces[0].speeds is not None)
     sizes = [len(piece.angle) for piece in pieces]
-    fold_of = (np.arange(sum(sizes)) // round(BLOCK / period)) % FOLDS
+    fold_of = _folds(pieces)
     window_starts = _starts(sizes, 0, length)
     horizon, reach = round(HORIZON / period), max(round(SLOPE_REACH / period), 2)
     starts = _starts(sizes, max(reach, delay_reach(period) + 1), max(horizon, reach))
@@ -57,6 +57,13 @@ def fit_and_validate(pieces: Sequence[Piece], period: float) -> tuple[Fit, Predi
     if not misses:
         return whole, None
     return whole, Prediction(*np.sqrt(np.mean(np.hstack(misses) ** 2, axis=1)).tolist())
+
+
+def _folds(pieces: Sequence[Piece]) -> np.ndarray:
+    """Return the fold of each sample of the joined pieces."""
+    moves = np.hstack([np.gradient([p.angle, p.position], axis=1) for p in pieces]) ** 2
+    motion = np.cumsum((moves / (moves.sum(axis=1, keepdims=True) + 1e-30)).sum(axis=0))
+    return np.asarray(np.minimum(FOLDS * motion / (motion[-1] + 1e-30), FOLDS - 1), int)
 
 
 def _starts(sizes: Sequence[int], before: int, after: int) -> np.ndarray:

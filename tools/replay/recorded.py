@@ -17,7 +17,7 @@ from ...controller.records import Command, Note, Record
 from ...controller.score import Score
 from ..view.content import TICK_COLUMNS, model_in
 
-_SCORED = ("tick", "seq", "reset", "end_stop_hits", "command", "testing", "skipped")
+_SCORED = ("tick", "seq", "end_stop_hits", "command", "testing", "skipped")
 
 
 class RecordedRun:

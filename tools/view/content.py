@@ -11,8 +11,9 @@ from ...controller.plant import STATE_NAMES, PlantInfo
 
 ReadCritic = Callable[[Arrays, Array], tuple[Array, Array]]
 
+_STATUS = ("mode", "stage", "progress", "interventions", "latency")
 # The columns of a tick that the page draws, beside `missed`, the running count of missed ticks.
-TICK_COLUMNS = ("t", *STATE_NAMES, "u", "mode", "stage", "progress", "interventions", "latency")
+TICK_COLUMNS = ("t", *STATE_NAMES, "u", "reset", *_STATUS)
 MODEL_PREFIX = "model."
 SLICE_ANGLES, SLICE_RATES = 71, 51
 MAX_SAMPLES_DRAWN = 2000

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 
-KEPT = {"notes": 500, "models": 1, "critic": 1, "ticks": 2500}
+KEPT = {"notes": 10_000, "models": 1, "critic": 1, "ticks": 2500}
 FRAME = 1 / 30  # s between deliveries to a browser
 
 

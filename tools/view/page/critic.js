@@ -46,7 +46,7 @@ class CriticMap {
     const radius = this.slice.samples.length > 200 ? 1 : 2.2;
     for (const sample of this.slice.samples) fillDisc(pen, ...place(sample), radius, "#ffffff90");
 
-    const trail = ticks.slice(-TRAIL_TICKS).map((tick) => [tick.angle, tick.angle_rate]);
+    const trail = recentPath(ticks, TRAIL_TICKS).map((tick) => [tick.angle, tick.angle_rate]);
     trail.forEach((state, i) => {
       if (!(Math.abs(state[0] - trail[i - 1]?.[0]) < Math.PI)) return;
       pen.globalAlpha = i / trail.length;

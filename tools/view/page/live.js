@@ -1,7 +1,7 @@
 // Follows a running node through server-sent events, and offers Stop.
 "use strict";
 
-const KEPT_NOTES = 500;
+const KEPT_NOTES = 10000;
 const STALE_MS = 1500;
 
 function followLive(view) {

@@ -1,7 +1,7 @@
 // Plays a log, fetching only the stretch around the playhead, so that its length does not matter.
 "use strict";
 
-const MARKED = ["policy", "reset", "fall", "fault"];
+const MARKED = ["reset", "policy", "fall", "fault"]; // each is drawn over those before it
 const MARK_SLOTS = 400;
 const FETCH_AHEAD_SECONDS = 40;
 

@@ -42,16 +42,20 @@ function showStatus(ticks, model) {
 
 let newestNoteShown;
 
-/** List the notes up to `time`, the newest first. */
+/** List the notes up to `time`, the newest first, and repeats as one line. */
 function showStory(notes, time) {
   const count = countUntil(notes, time);
   if (notes[count - 1] === newestNoteShown) return;
   newestNoteShown = notes[count - 1];
   byId("story").replaceChildren();
-  for (const note of notes.slice(Math.max(0, count - STORY_LINES), count).reverse()) {
+  for (let end = count; end > 0 && byId("story").children.length < STORY_LINES; ) {
+    const note = notes[end - 1];
+    const last = end;
+    while (notes[end - 1]?.text === note.text) end--;
+    const text = last - end > 1 ? `${note.text} (×${last - end})` : note.text;
     const line = append(byId("story"), "li");
     line.dataset.kind = note.kind;
     append(line, "time", { textContent: fixed(note.t, 1, "s") });
-    append(line, "span", { textContent: note.text });
+    append(line, "span", { textContent: text });
   }
 }

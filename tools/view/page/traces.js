@@ -1,7 +1,7 @@
 // The last seconds of state, command and latency.
 "use strict";
 
-const TRACE_SECONDS = 12;
+const TRACE_SECONDS = 10;
 
 class Traces {
   constructor(parent, run) {
@@ -14,7 +14,7 @@ class Traces {
     const ends = [-run.track, run.track];
     const traces = [
       ["angle", "Angle", "rad", "angle", around(0.05)],
-      hasCart && ["position", "Position", "m", "position", around(1.1 * run.track), ends],
+      hasCart && ["position", "Position", "m", "position", around(1.1 * shortTrack(run) || 0.1), ends],
       ["u", "Command", "", "command", around(1.1)],
       ["angle_rate", "Angle rate", "rad/s", "angle", around(0.5)],
       hasCart && ["velocity", "Velocity", "m/s", "position", around(0.1)],
@@ -27,6 +27,7 @@ class Traces {
       };
       const compared = key === "u" && run.compared;
       const series = compared ? [{ tint }, { tint: "timing" }] : [{ tint }];
+      if (key === "angle") series[0].paths = pathBrokenAtWraps;
       const name = compared ? "Command (violet: the other policy's)" : title;
       return [key, new Chart(parent, { title: name, unit, series, limits, options })];
     });
@@ -39,7 +40,7 @@ class Traces {
     for (const [key, chart] of this.charts) {
       const values = ticks.map((tick) => (key === "latency" ? 1000 * tick[key] : tick[key] ?? null));
       chart.resting = fixed(values.at(-1), 3);
-      const data = [times, key === "angle" ? breakAtWraps(values) : values];
+      const data = [times, values];
       if (chart.plot.series.length > 2) data.push(ticks.map((tick) => tick.other_u));
       chart.plot.batch(() => {
         chart.plot.setData(data, false);
@@ -51,6 +52,12 @@ class Traces {
 }
 
 /** Leave a gap where the angle wraps, rather than a line across the chart. */
-function breakAtWraps(angles) {
-  return angles.map((angle, i) => (Math.abs(angle - angles[i - 1]) > Math.PI ? null : angle));
+function pathBrokenAtWraps(plot, series) {
+  const stroke = new Path2D();
+  plot.data[series].forEach((angle, i, angles) => {
+    const point = [plot.valToPos(plot.data[0][i], "x", true), plot.valToPos(angle, "y", true)];
+    if (Math.abs(angle - angles[i - 1]) < Math.PI) stroke.lineTo(...point);
+    else stroke.moveTo(...point);
+  });
+  return { stroke };
 }

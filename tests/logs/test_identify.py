@@ -1,0 +1,153 @@
+"""`gkadp identify` on logs and on tables in other people's conventions."""
+
+import json
+import math
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pytest
+from log_kit import gkadp, record
+
+from gkadp.controller.learner import Learner
+from gkadp.plant_sim.device import Device
+from gkadp.tools.config import load_config
+from gkadp.tools.offline import run_offline
+
+BELT = load_config("belt").sim
+BELT_TIME_CONSTANT = BELT.moving_mass / BELT.drag
+
+
+def identify(capsys, *words):
+    capsys.readouterr()
+    status = gkadp("identify", *words, "--json")
+    out, err = capsys.readouterr()
+    assert status == 0, err
+    return json.loads(out)
+
+
+def save(path, header, *columns):
+    np.savetxt(path, np.transpose(columns), "%.10g", ",", header=header, comments="")
+    return path
+
+
+def simulate(drive, seconds=8.0, **changes):
+    """Return time, angle, position and command of the belt rig, logged at uneven times."""
+    rng, device, rows = np.random.default_rng(1), Device(BELT.model_copy(update=changes)), []
+    device.arm()
+    while device.t < seconds:
+        angle, _, position, _ = device.read()
+        device.drive(drive(device.t, position))
+        rows.append((device.t, angle, position, device.u))
+        device.advance(rng.uniform(0.007, 0.013))
+    return np.array(rows).T
+
+
+@pytest.fixture(scope="module")
+def shaken():
+    return simulate(lambda t, x: 0.7 * math.sin(5.5 * t) + 0.5 * math.sin(17 * t) - 2 * x)
+
+
+@pytest.mark.parametrize("preset", ["belt", "rack", "short-track"])
+def test_a_log_gives_the_length_the_time_constant_and_the_sensors(preset, tmp_path, capsys):
+    log, twin = tmp_path / "run.mcap", tmp_path / "twin.toml"
+    record(log, preset, "run.learner=lqr", "run.duration=8.0")
+    found, true = identify(capsys, log, "--out", twin), load_config(preset).sim
+    assert found["pole_length_m"] == pytest.approx(true.equivalent_length, rel=0.02)
+    assert found["cart_time_constant_s"] == pytest.approx(true.moving_mass / true.drag, rel=0.1)
+    assert found["prediction_error_rad"] < 0.03 and found["prediction_error_m"] < 0.003
+    sim = load_config(twin).sim
+    assert (sim.track, sim.angle_counts, sim.delay) == (true.track, true.angle_counts, true.delay)
+
+
+def test_the_twin_page_learns_on_a_twin_and_deploys_on_the_original(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    page = (Path(__file__).parents[2] / "docs" / "twin.md").read_text("utf-8")
+    for line in re.search(r"```sh\n(.*?)```", page, re.DOTALL)[1].splitlines():
+        capsys.readouterr()
+        assert gkadp(*shlex.split(line, comments=True)[1:], "--json") == 0, line
+    assert json.loads(capsys.readouterr().out)["held"]
+
+
+def test_an_exported_log_needs_no_options(belt, tmp_path, capsys):
+    assert gkadp("export", belt.path, "--out", tmp_path / "run.csv") == 0
+    found = identify(capsys, tmp_path / "run.csv")
+    assert found["pole_length_m"] == pytest.approx(BELT.equivalent_length, rel=0.02)
+    assert found["delay_s"] == pytest.approx(BELT.delay, abs=0.006)
+
+
+@pytest.mark.parametrize("upright", [0, 90, 180, 233])
+@pytest.mark.parametrize(("angle_sign", "command_sign"), [(1, -1), (-1, 1)])
+def test_zero_signs_units_gaps_and_wraps_are_worked_out(
+    upright, angle_sign, command_sign, shaken, tmp_path, capsys
+):
+    t, angle, position, u = np.delete(shaken, np.r_[200:240, 400, 500:503], axis=1)
+    clock = (1000 * t + 60_000) % 65_536  # a 16-bit counter, which wraps on the way
+    degrees = (upright + angle_sign * np.degrees(angle)) % 360
+    columns = clock, degrees, 100 * position + 40, 12 * command_sign * u
+    path = save(tmp_path / "rig.csv", "T,Pole,Cart (cm),Volts", *columns)
+    options = "--time", "t:ms", "--angle", "pole:deg", "--position", "cart (cm)"
+    found = identify(capsys, path, *options, "--command", "volts:V")
+    assert (found["angle_sign"], found["command_sign"]) == (angle_sign, command_sign)
+    assert (
+        abs(math.remainder(found["upright_reading_rad"] - math.radians(upright), math.tau)) < 0.01
+    )
+    assert found["pole_length_m"] == pytest.approx(BELT.equivalent_length, rel=0.02)
+    assert found["cart_time_constant_s"] == pytest.approx(BELT_TIME_CONSTANT, rel=0.1)
+    assert found["full_drive"] == 12
+
+
+def test_the_twin_of_a_table_can_be_run(shaken, tmp_path, capsys):
+    path, twin = save(tmp_path / 'a"\nb.csv', "t,angle,x,u", *shaken), tmp_path / "twin.toml"
+    identify(capsys, path, "--out", twin, "--travel", "0.6")
+    config = load_config(twin, ["run.learner=lqr"])
+    assert config.sim.track == 0.3 and run_offline(config).outcome.held
+
+
+def test_a_free_swing_gives_the_length_and_nothing_about_the_motor(tmp_path, capsys):
+    swing = simulate(lambda t, x: 0.0, start=[2.5, 0.0, 0.0, 0.0], dry_friction=9.0)
+    path = save(tmp_path / "swing.csv", "t,angle,position,u", *swing)
+    found = identify(capsys, path)
+    assert found["pole_length_m"] == pytest.approx(BELT.equivalent_length, rel=0.02)
+    assert found["cart_time_constant_s"] is found["angle_sign"] is None
+    assert {"cart_time_constant_s", "deadband_up", "delay_s"} <= set(found["undetermined"])
+    assert gkadp("identify", path, "--out", tmp_path / "twin.toml") == 2
+    assert "cannot determine the motor" in capsys.readouterr().err
+    assert not (tmp_path / "twin.toml").exists()
+
+
+@pytest.mark.parametrize(
+    ("scales", "cause"),
+    [
+        ((1000, 1, 1, 1), "--time COLUMN:ms"),
+        ((0.001, 1, 1, 1), "unit of --time"),
+        ((0, 1, 1, 1), "time does not advance"),
+        ((1, 180 / math.pi, 1, 1), "--angle COLUMN:deg"),
+        ((1, 1, 100, 1), "--position COLUMN:cm"),
+        ((1, 1, 10, 1), "10 times too large"),
+        ((1, 0, 1, 1), "the pole does not move"),
+        ((1e300, 1e300, 1e300, 1e300), "too large"),
+    ],
+)
+def test_wrong_units_are_refused_not_fitted(scales, cause, shaken, tmp_path, capsys):
+    path = save(tmp_path / "rig.csv", "t,angle,position,u", *(shaken * np.c_[scales].T))
+    assert gkadp("identify", path) == 2
+    assert cause in capsys.readouterr().err
+
+
+def test_noise_is_not_taken_for_a_pendulum(tmp_path, capsys):
+    noise = np.random.default_rng(0).normal(0, 0.01, (3, 1000))
+    path = save(tmp_path / "noise.csv", "t,angle,position,u", 0.01 * np.arange(1000), *noise)
+    assert gkadp("identify", path) == 2
+    assert "cannot determine the pendulum length" in capsys.readouterr().err
+
+
+def test_a_plant_without_a_cart_is_refused(tmp_path, capsys):
+    class Idle(Learner):
+        def act(self, observation):
+            return 0.0
+
+    record(tmp_path / "run.mcap", "paper-pendulum", "run.duration=1.0", learner=Idle())
+    assert gkadp("identify", tmp_path / "run.mcap") == 2
+    assert "no cart" in capsys.readouterr().err

@@ -1,0 +1,128 @@
+"""What the live view lets through to a run, and what it cannot do to one."""
+
+import http.client
+import json
+import signal
+import socket
+from urllib.parse import urlsplit
+
+import numpy as np
+import psutil
+import pytest
+import zmq
+from processes import eventually, has_ended
+
+from gkadp.controller.errors import InputError
+from gkadp.controller.learner import Learner, Progress
+from gkadp.controller.loop import Inbox, Listener, Tick
+from gkadp.controller.plant import PlantInfo, Sample
+from gkadp.controller.records import Command, Record
+from gkadp.tools.config import load_config
+from gkadp.tools.offline import run_offline
+from gkadp.tools.view.feed import KEPT, Feed
+from gkadp.tools.view.listener import ViewListener
+from gkadp.tools.view.telemetry import Telemetry
+
+INFO = PlantInfo("rig", 0.02, ("angle", "position"), 0.3)
+
+
+class Idle(Learner):
+    def act(self, observation):
+        return 0.0
+
+
+@pytest.fixture
+def view():
+    before = set(psutil.Process().children())
+    inbox = Inbox()
+    listener = ViewListener(load_config(None, ["view.browser=false"]), Idle(), inbox)
+    (listener.process,) = set(psutil.Process().children()) - before
+    listener.inbox = inbox
+    listener.start(INFO)
+    yield listener
+    listener.close()
+    assert has_ended(listener.process)
+
+
+def status(view, method, path, **headers):
+    connection = http.client.HTTPConnection(urlsplit(view.url).netloc, timeout=60)
+    connection.request(method, path, headers=headers)
+    with connection.getresponse() as response:
+        return response.status
+
+
+def test_only_the_own_page_may_stop_and_nothing_else_is_offered(view):
+    own = urlsplit(view.url).netloc
+    for listening in (*view.process.net_connections(), *psutil.Process().net_connections()):
+        assert listening.laddr.ip == "127.0.0.1"
+    strangers = [
+        {"Origin": "http://example.invalid"},
+        {"Origin": "null"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Host": "example.invalid"},
+        {"Host": "example.invalid", "Origin": "http://example.invalid"},
+        {"Host": "localhost.example.invalid"},
+    ]
+    for headers in strangers:
+        assert status(view, "POST", "/api/stop", **headers) == 403
+        assert status(view, "GET", "/api/run", **headers) == 403
+    assert status(view, "GET", "/api/stop") == 404
+    for path in ("/api/arm", "/api/drive", "/api/reset"):
+        assert status(view, "POST", path) == 404
+    assert status(view, "GET", "/../server.py") == 404
+    assert status(view, "GET", "/", Host="localhost:8000") == 200  # through an SSH tunnel
+    assert not view.inbox
+
+    assert status(view, "POST", "/api/stop", Origin=f"http://{own}") == 200
+    eventually(lambda: view.inbox)
+    assert [event.kind for event in view.inbox] == ["stop"]
+
+
+def test_a_frozen_viewer_never_holds_up_the_loop(view):
+    view.process.send_signal(signal.SIGSTOP)
+    state, large = (0.0,) * 4, {"weights": np.zeros(100_000)}
+    for number in range(8000):  # more than every buffer on the way can hold
+        record = Record(number, state, 0.0, "running", Progress("x" * 5000), critic=large)
+        view.tick(Tick(Sample(number, 0.0, (0.0, 0.0)), (), Command("drive"), record))
+    assert not view.inbox
+
+
+def test_the_stream_is_one_frame_of_json_a_tick():
+    class Count(Listener):
+        ticks = 0
+
+        def tick(self, tick):
+            self.ticks += 1
+
+    telemetry, count = Telemetry(), Count()
+    with zmq.Context() as context, context.socket(zmq.SUB) as subscriber:
+        subscriber.rcvtimeo = 60_000
+        subscriber.subscribe(b"")
+        subscriber.connect(telemetry.address)
+        telemetry.await_subscriber()
+        config = load_config("belt", ["run.duration=1.0", "run.learner=lqr"])
+        run_offline(config, listeners=[telemetry, count])
+        messages = [subscriber.recv_multipart() for _ in range(count.ticks)]
+    rows = [json.loads(frame) for (frame,) in messages]
+    assert [row["tick"] for row in rows] == list(range(count.ticks))
+    assert {"t", "angle", "position", "u", "latency", "missed"} <= rows[0].keys()
+    assert rows[-1]["notes"][-1]["kind"] == "stop"
+
+
+@pytest.mark.parametrize("key", ["port", "telemetry_port"])
+def test_a_port_in_use_is_named(key):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        config = load_config(None, [f"view.{key}={taken.getsockname()[1]}"])
+        with pytest.raises(InputError, match=rf"view\.{key}: .*in use"):
+            ViewListener(config, Idle(), Inbox())
+
+
+def test_a_browser_that_falls_behind_gets_the_newest_ticks_once():
+    feed = Feed()
+    follower = feed.follow()
+    feed.add("ticks", -1)
+    assert next(follower) == ("ticks", [-1])
+    for number in range(10_000):
+        feed.add("ticks", number)
+    feed.end(0.0)
+    assert list(follower) == [("ticks", list(range(10_000))[-KEPT["ticks"] :]), ("end", None)]

@@ -1,0 +1,120 @@
+"""`gkadp replay` without a browser."""
+
+import numpy as np
+import orjson
+import pytest
+from log_kit import gkadp, record
+
+from gkadp.controller.learner import Learner
+from gkadp.controller.log import schema
+from gkadp.controller.log.container import ContainerWriter
+from gkadp.controller.log.reader import Log
+from gkadp.controller.policy_file import load_policy, save_policy
+from gkadp.tools.config import load_config
+from gkadp.tools.offline import run_offline
+from gkadp.tools.replay.recorded import RecordedRun
+from gkadp.tools.replay.rerun import commands_of
+from gkadp.tools.replay.site import replay_site
+
+
+@pytest.mark.parametrize("name", ["belt", "paper"])
+def test_a_log_gives_the_outcome_of_its_run_and_verifies(name, request, capsys):
+    run = request.getfixturevalue(name)
+    assert RecordedRun(Log(run.path)).outcome == run.finished.outcome
+    assert gkadp("replay", run.path, "--verify") == 0
+    assert f"{run.finished.outcome.ticks:,} commands" in capsys.readouterr().out
+
+
+def test_verify_names_the_first_tick_that_was_changed(belt, tmp_path, capsys):
+    log, changed = Log(belt.path), tmp_path / "changed.mcap"
+    with changed.open("wb") as stream:
+        container = ContainerWriter(stream.write, schema.json_schemas(log.header.info))
+        for topic, time_ns, data in log.messages():
+            row = orjson.loads(data)
+            if topic == schema.TICK and row["tick"] >= 77:
+                data = orjson.dumps({**row, "u": row["u"] + 1e-9})
+            container.add(topic, time_ns, data)
+        container.finish()
+    assert gkadp("replay", changed, "--verify") == 1
+    assert "tick 77 differs" in capsys.readouterr().err
+
+
+def test_the_summary_tells_the_story(belt, capsys):
+    assert gkadp("replay", belt.path) == 0
+    lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
+    assert any(line.startswith("10.0") and line.endswith("the pole fell") for line in lines)
+    assert {"Balanced yes", "Length 24.00 s, 1,201 ticks", "End-stop hits 0"} <= set(lines)
+
+
+def test_learning_again_repeats_the_run_unless_a_setting_differs(paper, tmp_path):
+    same, other = tmp_path / "same.json", tmp_path / "other.json"
+    assert gkadp("replay", paper.path, "--save-policy", same) == 0
+    assert gkadp("replay", paper.path, "--save-policy", other, "--set", "paper.steps=200") == 0
+    learned = paper.finished.policy.arrays
+    np.testing.assert_equal(dict(load_policy(same).arrays), dict(learned))
+    with pytest.raises(AssertionError):
+        np.testing.assert_equal(dict(load_policy(other).arrays), dict(learned))
+
+
+def test_the_default_learner_learns_from_another_learners_log(belt, tmp_path):
+    out = tmp_path / "policy.json"
+    assert gkadp("replay", belt.path, "--save-policy", out, "--learner", "gkadp") == 0
+    deployed = run_offline(load_config("belt"), policy=load_policy(out), frozen=True)
+    assert deployed.outcome.held
+
+
+def test_a_runs_own_policy_differs_only_while_it_was_exploring(paper, tmp_path, capsys):
+    columns = Log(paper.path).read().columns
+    other = commands_of(paper.finished.policy, Log(paper.path), (), len(columns["u"]))
+    compared = np.isfinite(other)
+    testing = compared & columns["testing"]
+    assert testing.any()
+    np.testing.assert_allclose(other[testing], columns["u"][testing], atol=1e-9)
+    assert np.abs(other - columns["u"])[compared & ~testing].mean() > 0.3
+
+    save_policy(paper.finished.policy, tmp_path / "policy.json")
+    assert gkadp("replay", paper.path, "--policy", tmp_path / "policy.json") == 0
+    out = capsys.readouterr().out
+    assert f"of {compared.sum():,} ticks" in out and "learning" in out and "testing" not in out
+
+
+def test_a_replay_draws_the_logged_critic(paper):
+    site = replay_site(RecordedRun(Log(paper.path), with_critics=True))
+    last = len(site.queries["run"]({})["critics"]) - 1
+    drawn = site.queries["critic"]({"index": str(last)})
+    learner = paper.finished.learner
+    corner = np.array([[-drawn["angle"], drawn["angle_rate"], 0.0, 0.0]])
+    value, samples = learner.read_critic(learner.critic(), corner)
+    assert drawn["values"][0, 0] == pytest.approx(value[0], rel=1e-4)
+    np.testing.assert_allclose(drawn["samples"], samples[:, :2], rtol=1e-5)
+
+
+def test_a_users_own_learner_plays_but_cannot_be_verified(tmp_path, capsys):
+    class Own(Learner):
+        name = "own\x1b[2J"
+
+        def act(self, observation):
+            return float("nan")
+
+    log = tmp_path / "own.mcap"
+    record(log, "paper-pendulum", "run.duration=1.0", learner=Own())
+    assert gkadp("replay", log) == gkadp("report", log) == 0
+    out = capsys.readouterr().out
+    assert "non-finite" in out and "\x1b" not in out
+    assert gkadp("replay", log, "--verify") == 2
+    assert "not one of gkadp's own" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--verify", "--view"], "choose one"),
+        (["--set", "run.seed=1"], "--set needs"),
+        (["--learner", "lqr"], "--learner needs"),
+        (["--save-policy", "p.json", "--set", "paper.stepz=1"], "paper.stepz"),
+        (["--policy", "absent.json"], "absent.json"),
+    ],
+)
+def test_options_that_would_be_ignored_are_refused(paper, options, cause, capsys):
+    assert gkadp("replay", paper.path, *options) == 2
+    assert cause in capsys.readouterr().err
