@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from .errors import PlantError
 from .guard import TrackGuard
 from .learner import Learner, Observation, Policy, Progress, Task, Transition
 from .manoeuvre import ResetManoeuvre
@@ -106,9 +107,7 @@ class Core:
                     self._job_running = False
                     report = self.learner.install(event.arrays)
                     metrics, critic = {**(metrics or {}), **report.metrics}, self.learner.critic()
-                    if report.hopeless:
-                        self._learner_failure = report.message
-                    elif report.message:
+                    if report.message:
                         self._notes.append(Note("policy", report.message))
                 elif event.kind == "job-failed":
                     self._job_running = False
@@ -266,4 +265,6 @@ class Core:
 
 
 def _blame_learner(error: Exception) -> str:
+    if isinstance(error, PlantError):
+        return str(error)
     return f"the learner raised {type(error).__name__}: {error}"

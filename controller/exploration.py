@@ -12,7 +12,7 @@ FIRST_STRENGTH = 0.45  # moves any supported cart, and is safe on the strongest
 WANTED_SPEED_CHANGE = 0.6  # m/s from one push
 LOOK_AHEAD = 0.2  # s
 WIDEST_ROOM = 0.5  # m
-LEAST_TIME = 1.0  # s of exploring before a model is relied on
+LEAST_TIME = 0.6  # s of exploring before a model is relied on
 
 
 class Explorer:
@@ -52,12 +52,16 @@ class Explorer:
         self._left -= 1
         return self._push
 
-    def _direction(self, angle: float, rate: float, chance: float, observation: Observation) -> float:
+    def _direction(
+        self, angle: float, rate: float, chance: float, observation: Observation
+    ) -> float:
         """Mostly push so that a low pole gains energy, and a high one loses it."""
         if math.cos(angle) > 0.9:  # near upright, stay there for as long as possible
             helpful = angle + 0.2 * rate
         else:
             model = observation.model
-            lively = model is not None and rate * rate > 2.0 * model.gravity * (0.6 - math.cos(angle))
+            lively = model is not None and rate * rate > 2.0 * model.gravity * (
+                0.6 - math.cos(angle)
+            )
             helpful = rate * math.cos(angle) * (1.0 if lively else -1.0)
         return helpful if chance < 0.8 and helpful else 0.9 - chance

@@ -70,11 +70,14 @@ class Report(NamedTuple):
 
     message: str = ""  # told to the user and logged, if not empty
     metrics: Mapping[str, float] = {}  # logged, and plotted over time
-    hopeless: bool = False  # ends the run, with the message as its fault
 
 
 class Learner(Protocol):
-    """Proposes commands and learns from what followed. It has no clock and does no I/O."""
+    """Proposes commands and learns from what followed. It has no clock and does no I/O.
+
+    An exception from any method ends the run with a fault, motor off. Raise `PlantError` to give
+    up on a plant, with the reason.
+    """
 
     name: str = "custom"
     needs_box: bool = False  # learns near upright only, so it gets a default state box

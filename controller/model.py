@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -13,6 +14,16 @@ Number = TypeVar("Number", float, NDArray[np.floating[Any]])
 GRAVITY = 9.81  # m/s²
 # Dry friction fades at speeds that it would stop within this time, so that steps stay stable.
 FRICTION_TIME = 0.03  # s
+
+
+_SCALAR_MATHS = SimpleNamespace(
+    sin=math.sin, cos=math.cos, exp=math.exp, asinh=math.asinh, minimum=min, maximum=max
+)
+
+
+def maths(number: Number) -> Any:
+    """Return NumPy for an array, and for a float its much quicker scalar equivalents."""
+    return _SCALAR_MATHS if isinstance(number, float) else np
 
 
 def wrap(angle: Number) -> Number:
@@ -68,14 +79,16 @@ class CartPoleModel(NamedTuple):
         cart stopped dead, so a push does not make it jump. H = p²/2 + cos(angle) − 1 is −2
         hanging at rest, and 0 on the way to standing upright.
         """
-        momentum = (rate + self.coupling * cos * velocity) / math.sqrt(self.gravity)
+        momentum = (rate + self.coupling * cos * velocity) / self.gravity**0.5
         return momentum, 0.5 * momentum * momentum + cos - 1.0
 
     def effort_for(self, state: tuple[float, ...], acceleration: float) -> float:
         """Return the effort that gives the cart an acceleration, m/s²."""
         sin, cos = math.sin(state[0]), math.cos(state[0])
         unforced = self.accelerations(sin, cos, state[1], state[3], 0.0)[1]
-        return (acceleration - unforced) * (1.0 - self.recoil * self.coupling * cos * cos) / self.gain
+        return (
+            (acceleration - unforced) * (1.0 - self.recoil * self.coupling * cos * cos) / self.gain
+        )
 
     def effort(self, u: float) -> float:
         """Return what is left of a command after the deadband."""
@@ -106,7 +119,7 @@ class CartPoleModel(NamedTuple):
     ) -> tuple[Number, Number, Number, Number]:
         """Advance (angle, angle rate, position, velocity) by `dt` seconds, by the midpoint rule."""
         angle, rate, position, velocity = state
-        trig: Any = math if isinstance(angle, float) else np
+        trig = maths(angle)
         half = 0.5 * dt
         pole, cart = self.accelerations(trig.sin(angle), trig.cos(angle), rate, velocity, effort)
         mid, mid_rate, mid_velocity = (

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .learner import Array, Task
-from .model import CartPoleModel
+from .model import CartPoleModel, Number
 from .plant import State
 
 # The cost of a second is the sum of (quantity / scale)².
@@ -20,7 +20,9 @@ SMALL_EFFORT = 0.01  # below it the deadband is made up for only in part, or the
 
 def usable_room(task: Task) -> float:
     """Return how far from the centre a learner should plan to go, m."""
-    return min(0.8 * (task.info.track or math.inf), task.box[2] if task.box else math.inf, WIDEST_ROOM)
+    return min(
+        0.8 * (task.info.track or math.inf), task.box[2] if task.box else math.inf, WIDEST_ROOM
+    )
 
 
 def linearise(model: CartPoleModel, period: float) -> tuple[Array, Array]:
@@ -38,7 +40,8 @@ class Regulator(NamedTuple):
     """The value sᵀ·P·s of balancing from state s, and the effort −K·s that attains it."""
 
     model: CartPoleModel
-    value: Array  # P, scaled so that the cart nears its limits from states where sᵀ·P·s is 1
+    # The upper triangle of sᵀ·P·s, scaled so that the cart nears its limits from where it is 1.
+    quadratic: tuple[float, ...]
     gains: tuple[float, ...]  # K
 
     @classmethod
@@ -65,17 +68,28 @@ class Regulator(NamedTuple):
             (2.0 * model.max_effort) ** 2 / (gains @ spread @ gains),
             0.6**2 / spread[0, 0],
         )
-        return cls(model, value / max(level, 1e-9), tuple(gains.tolist()))
+        terms = (value * (2.0 - np.eye(4)))[np.triu_indices(4)] / max(level, 1e-9)
+        return cls(model, tuple(terms.tolist()), tuple(gains.tolist()))
 
-    def strain(self, state: State) -> float:
+    def strain(self, state: tuple[Number, ...]) -> Number:
         """Return sᵀ·P·s."""
-        vector = np.array(state)
-        return float(self.value.dot(vector).dot(vector))
+        a, r, x, v = state
+        aa, ar, ax, av, rr, rx, rv, xx, xv, vv = self.quadratic
+        return (
+            a * (aa * a + ar * r + ax * x + av * v)
+            + r * (rr * r + rx * x + rv * v)
+            + x * (xx * x + xv * v)
+            + vv * v * v
+        )
+
+    def effort(self, state: tuple[Number, ...]) -> Number:
+        """Return −K·s."""
+        k0, k1, k2, k3 = self.gains
+        return -(k0 * state[0] + k1 * state[1] + k2 * state[2] + k3 * state[3])
 
     def command(self, state: State) -> float:
         """Return the command for the effort −K·s, made up for dry friction and the deadband."""
-        model, (k0, k1, k2, k3) = self.model, self.gains
-        effort = -(k0 * state[0] + k1 * state[1] + k2 * state[2] + k3 * state[3])
+        model, effort = self.model, self.effort(state)
         heading = state[3] + 0.03 * model.gain * effort  # a cart at rest goes where it is pushed
         effort += 0.9 * model.friction / model.gain * math.tanh(heading / 0.01)
         if abs(effort) < SMALL_EFFORT:

@@ -13,7 +13,8 @@ from ..regulator import Regulator, usable_room
 from .swing_up import swing_up_effort
 
 CATCH_ANGLE = 0.5  # rad
-T = dict(catch=1.0, lose=4.0)
+CATCH_STRAIN = 7.0
+LOSE_STRAIN = 9.0
 
 
 class LqrLearner(Learner):
@@ -58,7 +59,7 @@ class LqrLearner(Learner):
         state = observation.ahead
         if self._task.box and self._task.info.can_reset:
             return True
-        allowed = T["lose"] if self._stage == "holding" else T["catch"]
+        allowed = LOSE_STRAIN if self._stage == "holding" else CATCH_STRAIN
         return abs(state[0]) < CATCH_ANGLE and self._regulator.strain(state) < allowed
 
     def next_job(self) -> None:

@@ -1,21 +1,34 @@
-"""Energy swing-up, after Åström and Furuta, for carts that drag limits in speed."""
+"""Energy swing-up that also suits carts whose speed is limited by drag."""
 
 import math
 
 from ..model import CartPoleModel
 from ..plant import State
 
-T = dict(gain=6.0, speed=1.0, centre=2.0, track=12.0, excess=0.02, lead=0.05, room=3.0)
+# Found by an evolution strategy that minimised the scored cost over the presets and the envelope.
+ENERGY_GAIN = 5.5
+EXCESS_ENERGY = 0.023  # makes up for what the pivot takes on the way up
+SPEED = 1.2  # of the least of the cart's, the track's and the pole's natural speeds
+TRACK_SPEED = 1.3  # times room·√gravity
+CENTRING = 0.6  # times √gravity, 1/s
+SPEED_GAIN = 32.0  # 1/s
+LEAD = 0.025  # s, for the lag of that speed loop
 
 
-def swing_up_effort(model: CartPoleModel, state: State, room: float) -> float:
-    """Return the effort that moves the pole's energy toward that of standing upright."""
+def swing_up_effort(
+    model: CartPoleModel, state: State, room: float, target: float = EXCESS_ENERGY
+) -> float:
+    """Return the effort that moves the pole's energy H to `target`, by default that of upright.
+
+    H′ is proportional to x′·sin(angle)·(cos(angle) − p²), so the cart is given a speed with the
+    sign that closes the gap, less a pull to the centre.
+    """
     angle, rate, position, velocity = state
     natural = math.sqrt(model.gravity)
     momentum, energy = model.swing(math.cos(angle), rate, velocity)
-    angle += T["lead"] * rate
+    angle += LEAD * rate
     lever = math.sin(angle) * (math.cos(angle) - momentum * momentum)
-    top_speed = T["speed"] * min(model.top_speed, T["room"] * room * natural / 6.0, natural * model.length)
-    wanted = top_speed * math.tanh(T["gain"] * (T["excess"] - energy) * lever)
-    wanted -= T["centre"] * position * natural / 6.0
-    return model.effort_for(state, T["track"] * (wanted - velocity))
+    speed = SPEED * min(model.top_speed, TRACK_SPEED * room * natural, model.length * natural)
+    wanted = speed * math.tanh(ENERGY_GAIN * (target - energy) * lever)
+    wanted -= CENTRING * natural * position
+    return model.effort_for(state, SPEED_GAIN * (wanted - velocity))

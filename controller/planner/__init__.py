@@ -1,0 +1,1 @@
+"""The default learner: GK-ADP whose backups come from a model identified online."""

@@ -1,0 +1,101 @@
+"""The kernel critic, and optimum seeking through it."""
+
+import numpy as np
+
+from ..kernels.gaussian import Kernel, exponent_map, lift
+from ..learner import Array, Arrays
+from ..model import CartPoleModel, Number, maths
+from ..plant import State
+from ..regulator import Regulator
+from .problem import MIRROR, Problem, Scales, T
+
+TRIALS = (-1.0, 0.0, 1.0)  # the efforts that are tried, as parts of the largest
+
+
+class Critic:
+    """V(s) = level + Σ αᵢ·[k(z(s), z(sᵢ)) + k(z(s), z(−sᵢ))], over features z and samples sᵢ."""
+
+    def __init__(
+        self, problem: Problem, widths: Array, samples: Array, weights: Array, level: float
+    ) -> None:
+        self.problem = problem
+        self.kernel = Kernel(widths, mirror=MIRROR)
+        self.samples = samples  # states, as columns
+        self.weights = weights
+        self.level = level
+        self.centres = feature_rows(problem, samples)
+        self._exponents = exponent_map(np.vstack(self.kernel.images(self.centres)), widths)
+        self._both_weights = np.tile(weights, 2)
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Critic":
+        """Rebuild a critic from `arrays`."""
+        model = CartPoleModel._make(arrays["model"].tolist())
+        regulator = Regulator(
+            model, tuple(arrays["quadratic"].tolist()), tuple(arrays["gains"].tolist())
+        )
+        problem = Problem(regulator, Scales._make(arrays["scales"].tolist()))
+        samples, weights = (arrays[name].astype(np.float32) for name in ("samples", "weights"))
+        return cls(problem, arrays["widths"], samples, weights, float(arrays["level"][0]))
+
+    def arrays(self) -> dict[str, Array]:
+        """Return the critic in the form that is saved and logged."""
+        regulator = self.problem.regulator
+        return {
+            "model": np.array(regulator.model),
+            "quadratic": np.array(regulator.quadratic),
+            "gains": np.array(regulator.gains),
+            "scales": np.array(self.problem.scales),
+            "widths": self.kernel.widths,
+            "samples": self.samples,
+            "weights": self.weights,
+            "level": np.array([self.level]),
+        }
+
+    def follow(self, model: CartPoleModel) -> None:
+        """Look ahead through a newer model. The values stay, since they are kept in its units."""
+        self.problem = Problem(self.problem.regulator._replace(model=model), self.problem.scales)
+
+    def value(self, features: Array) -> Array:
+        """Return V for each row of features."""
+        kernel = np.exp(np.maximum(lift(features) @ self._exponents, -40.0))
+        values: Array = kernel @ self._both_weights + self.level
+        return values
+
+    def best_effort(self, state: State) -> float:
+        """Seek the effort of least Q from one state."""
+        largest = self.problem.scales.effort
+        trials = [self.problem.look_ahead(state, part * largest) for part in TRIALS]
+        values = self.value(np.array([trial[2] for trial in trials], np.float32)).tolist()
+        costs = [
+            cost + weight * value for (cost, weight, _), value in zip(trials, values, strict=True)
+        ]
+        return largest * _least(*costs)
+
+    def best_efforts(self, states: Array) -> Array:
+        """Seek the effort of least Q from each column of `states`."""
+        cost, weight, features = try_efforts(self.problem, states)
+        costs = cost + weight * self.value(features).reshape(cost.shape)
+        efforts: Array = self.problem.scales.effort * _least(*costs)
+        return efforts
+
+
+def feature_rows(problem: Problem, states: Array) -> Array:
+    """Return a row of features for each column of `states`."""
+    return np.stack(problem.features(tuple(states)), axis=-1)
+
+
+def try_efforts(problem: Problem, states: Array) -> tuple[Array, Array, Array]:
+    """Look ahead from each column under each trial: c and w by trial and state, and z as rows."""
+    efforts = np.repeat(np.float32(TRIALS) * problem.scales.effort, states.shape[1])
+    cost, weight, features = problem.look_ahead(tuple(np.tile(states, len(TRIALS))), efforts)
+    shape = (len(TRIALS), -1)
+    return cost.reshape(shape), weight.reshape(shape), np.stack(features, axis=-1)
+
+
+def _least(left: Number, middle: Number, right: Number) -> Number:
+    """Return where on [-1, 1] the parabola through three costs is least."""
+    m = maths(middle)
+    curvature = m.maximum(left + right - 2.0 * middle, 1e-6)
+    least: Number = m.maximum(m.minimum(0.5 * (left - right) / curvature, 1.0), -1.0)
+    return least

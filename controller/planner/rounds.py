@@ -1,0 +1,74 @@
+"""One round of learning, as the worker runs it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..learner import Array, Arrays
+from ..model import CartPoleModel
+from ..regulator import Regulator
+from .critic import Critic
+from .gate import judge
+from .phases import first_widths, iterate_values, move_widths, refine_samples
+from .problem import Problem, Scales
+from .settings import GkAdpSettings
+
+REFINED_SHARE = 0.2  # of the samples and of the backed-up states
+SCATTER = 0.1  # of each state's scale; the closed loop never repeats a rollout exactly
+
+
+class Round(NamedTuple):
+    """Everything that a round depends on."""
+
+    settings: GkAdpSettings
+    model: CartPoleModel
+    period: float
+    room: float  # m that the plan may use
+    track: float  # m that a rollout must stay within
+    seed: int
+    last: Arrays | None  # the result of the round before, which phase 1 and refinement build on
+    incumbent: Arrays | None  # the critic in use, which the new one has to beat
+
+    def __call__(self) -> Arrays:
+        """Return a new critic, with `verdict` = (passed, better, share, time, height)."""
+        rng = np.random.default_rng(self.seed)
+        regulator = Regulator.design(self.model, self.period, self.room)
+        problem = Problem(regulator, Scales.of(self.model, self.room))
+        states = problem.spread(self.settings.states, rng)
+        samples, widths = states[:, : self.settings.centres].copy(), first_widths()
+        if self.last is not None:
+            last = Critic.from_arrays(self.last)
+            if self.settings.phase_1:
+                widths = move_widths(last)
+            if self.settings.refinement:
+                visited = _scatter(self.last["visited"], problem, rng)
+                states[:, -visited.shape[1] :] = visited
+                moved = refine_samples(last, visited, round(REFINED_SHARE * self.settings.centres))
+                samples[:, -moved.shape[1] :] = moved
+        critic = iterate_values(problem, widths, samples, states, self.settings.sweeps)
+
+        verdict = judge(critic, self.track, self.seed)
+        better = True
+        if self.incumbent is not None and verdict.share:
+            incumbent = Critic.from_arrays(self.incumbent)
+            incumbent.follow(self.model)
+            better = verdict.time < judge(incumbent, self.track, self.seed).time
+        kept = rng.integers(
+            verdict.visited.shape[1], size=round(REFINED_SHARE * self.settings.states)
+        )
+        return {
+            **critic.arrays(),
+            "visited": verdict.visited[:, kept],
+            "verdict": np.array([verdict.passed, better, *verdict[:3]]),
+        }
+
+
+def _scatter(visited: Array, problem: Problem, rng: np.random.Generator) -> Array:
+    scales = [
+        1.0,
+        0.5 * problem.model.gravity**0.5,
+        problem.scales.position,
+        2.0 * problem.scales.velocity,
+    ]
+    noise = SCATTER * np.array(scales)[:, None] * rng.standard_normal(visited.shape)
+    return (visited + noise).astype(np.float32)
