@@ -16,8 +16,8 @@ from .plant import STATE_NAMES, PlantInfo
 
 MALFORMED = (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError)
 
-_DTYPES = ("bool", "float16", "float32", "float64")
-_DTYPES += tuple(f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64))
+_DTYPES = ["bool", "float16", "float32", "float64"]
+_DTYPES += [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
 
 
 def pack_arrays(arrays: Arrays) -> list[dict[str, Any]]:

@@ -87,7 +87,7 @@ def run(
     view: bool = False,
     listeners: Sequence[Listener] = (),
     inbox: Inbox | None = None,
-    say: Callable[[str], object] | None = None,
+    say: Callable[[str], None] | None = None,
 ) -> Result:
     """Run to the end, and leave the plant stopped and closed whatever happens.
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from cyclopts import App, CycloptsError, Parameter
 
 from ..controller.errors import GkadpError, InputError
+from .signals import exit_on_signals
 from .text import one_line
 
 COMMANDS = {
@@ -61,7 +62,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if words and not words[0].startswith("-") and words[0] not in COMMANDS:
             # cyclopts would import every command to say so
             raise InputError(f"no command {words[0]!r}; choose from {', '.join(COMMANDS)}")
-        status = build_app()(words, exit_on_error=False, print_error=False)
+        with exit_on_signals():
+            status = build_app()(words, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except CycloptsError as error:
         return _fail(str(error), InputError.exit_status)

@@ -38,10 +38,10 @@ Message = tuple[str, int, bytes]  # topic, time in ns, data
 
 
 def _encode(*items: records.McapRecord) -> bytes:
-    builder = RecordBuilder()  # type: ignore[no-untyped-call, unused-ignore]
+    builder = RecordBuilder()
     for item in items:
         item.write(builder)
-    return bytes(builder.end())  # type: ignore[no-untyped-call, unused-ignore]
+    return bytes(builder.end())
 
 
 class ContainerWriter:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,13 +16,12 @@ from ..loop import Tick
 from ..records import Event, Note
 from ..stored import MALFORMED, unpack_arrays
 from . import schema
+from .columns import Columns
 from .container import MAGIC, Condition, Message, read_messages
 from .schema import Header, Row, Side, TickFormat, restore_nonfinite
 
 BLOCK_TICKS = 2048
 BLOCK_BYTES = 16_000_000  # of critics, which end a block early
-
-_DTYPES = {"number": np.float64, "integer": np.int64, "boolean": np.bool_}
 
 
 class Block(NamedTuple):
@@ -95,16 +93,15 @@ class Log:
 
     def blocks(self, names: Iterable[str] | None = None) -> Iterator[Block]:
         """Yield the named columns, or all, a few thousand ticks at a time. No block is empty."""
-        wanted = self._check_names(names)
-        rows: list[Row] = []
-        block, held = Block({}, [], [], []), 0
+        wanted = self._types(names)
+        columns, block, held = Columns(wanted), Block({}, [], [], []), 0
         with self._naming_the_file():
             for topic, _, data in self.messages():
                 if topic == schema.TICK:
-                    rows.append(restore_nonfinite(orjson.loads(data)))
-                    if len(rows) >= BLOCK_TICKS or held > BLOCK_BYTES:
-                        yield block._replace(columns=self._columns(rows, wanted))
-                        rows, block, held = [], Block({}, [], [], []), 0
+                    columns.add(restore_nonfinite(orjson.loads(data)))
+                    if columns.rows >= BLOCK_TICKS or held > BLOCK_BYTES:
+                        yield block._replace(columns=columns.arrays())
+                        columns, block, held = Columns(wanted), Block({}, [], [], []), 0
                 elif topic == schema.NOTE:
                     row = orjson.loads(data)
                     block.notes.append((int(row["tick"]), _note(row)))
@@ -114,13 +111,13 @@ class Log:
                     row = orjson.loads(data)
                     block.critics.append((int(row["tick"]), partial(self._arrays, row["arrays"])))
                     held += len(data)
-            if rows:
-                yield block._replace(columns=self._columns(rows, wanted))
+            if columns.rows:
+                yield block._replace(columns=columns.arrays())
 
     def read(self, names: Iterable[str] | None = None) -> Block:
         """Return the whole log as one block."""
-        wanted = self._check_names(names)
-        blocks = [Block(self._columns([], wanted), [], [], []), *self.blocks(wanted)]
+        wanted = self._types(names)
+        blocks = [Block(Columns(wanted).arrays(), [], [], []), *self.blocks(wanted)]
         return Block(
             {name: np.concatenate([b.columns.pop(name) for b in blocks]) for name in wanted},
             [note for block in blocks for note in block.notes],
@@ -147,25 +144,15 @@ class Log:
                 elif topic == schema.RESET:
                     side.reset = _numbers(data)[1]
 
-    def _check_names(self, names: Iterable[str] | None) -> list[str]:
-        wanted = self.names if names is None else list(dict.fromkeys(names))
-        for name in wanted:
-            if name not in self._format.types:
-                raise InputError(f"{self.path}: no column {name!r} among {', '.join(self.names)}")
-        return wanted
-
-    def _columns(self, rows: list[Row], names: list[str]) -> dict[str, NDArray[Any]]:
-        columns = {}
-        for name in names:
-            values = map(itemgetter(name), rows)
-            kind = self._format.types[name]
-            if kind == "string":  # one object for each distinct text, not one for each tick
-                texts: dict[str, str] = {}
-                shared = (texts.get(v) or texts.setdefault(v, str(v)) for v in values)
-                columns[name] = np.fromiter(shared, object, len(rows))
-            else:  # None becomes NaN
-                columns[name] = np.fromiter(values, _DTYPES[kind], len(rows))
-        return columns
+    def _types(self, names: Iterable[str] | None) -> dict[str, str]:
+        try:
+            return {
+                name: self._format.types[name] for name in (self.names if names is None else names)
+            }
+        except KeyError as name:
+            raise InputError(
+                f"{self.path}: no column {name} among {', '.join(self.names)}"
+            ) from None
 
     def _arrays(self, packed: list[Row]) -> Arrays:
         with self._naming_the_file():

@@ -88,7 +88,15 @@ class TickFormat:
         absent = (None,) * len(self._truth)
         if sample is None:
             head: tuple[Any, ...] = (None, None)
-            rest = (*(None for _ in self._signals), None, False, "", False, *absent, None)
+            rest: tuple[Any, ...] = (
+                *(None for _ in self._signals),
+                None,
+                False,
+                "",
+                False,
+                *absent,
+                None,
+            )
         else:
             head = (sample.seq, sample.t)
             rest = (

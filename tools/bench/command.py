@@ -7,8 +7,6 @@ from typing import Annotated, Literal, get_args
 
 from cyclopts import Parameter, validators
 
-from ..signals import exit_on_signals
-
 Part = Literal["latency", "missed", "action", "learning", "start", "memory", "samples", "commands"]
 Positive = Annotated[float, Parameter(validator=validators.Number(gt=0, lt=1e9))]
 
@@ -54,24 +52,23 @@ def command(
         require_peers()
     out.mkdir(parents=True, exist_ok=True)
     missed_one = False
-    with exit_on_signals():
-        for part in chosen:
-            module, rows = import_module(f"{__package__}.{part}"), []
-            with tempfile.TemporaryDirectory(prefix="gkadp-bench-") as folder:
-                plan = Plan(
-                    Path(folder),
-                    seconds,
-                    missed_seconds,
-                    memory_hours,
-                    log_seconds,
-                    seeds,
-                    peer_cpu,
-                )
-                for row in module.measure(plan):
-                    print(" | ".join(filter(None, row.cells())), flush=True)
-                    rows.append(row)
-            save_part(out, part, plan.options(module.OPTIONS), rows)
-            page = write_tables(out, get_args(Part))
-            missed_one |= any(row.met is False for row in rows)
+    for part in chosen:
+        module, rows = import_module(f"{__package__}.{part}"), []
+        with tempfile.TemporaryDirectory(prefix="gkadp-bench-") as folder:
+            plan = Plan(
+                Path(folder),
+                seconds,
+                missed_seconds,
+                memory_hours,
+                log_seconds,
+                seeds,
+                peer_cpu,
+            )
+            for row in module.measure(plan):
+                print(" | ".join(filter(None, row.cells())), flush=True)
+                rows.append(row)
+        save_part(out, part, plan.options(module.OPTIONS), rows)
+        page = write_tables(out, get_args(Part))
+        missed_one |= any(row.met is False for row in rows)
     print(f"wrote {page}")
     return int(missed_one)

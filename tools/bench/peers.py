@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import stable_baselines3
 import torch
+from gymnasium.spaces import Box
+from gymnasium.wrappers import TransformObservation
 
 from ...controller.learner import Learner, Observation
 from ..config import load_config
@@ -14,6 +16,7 @@ from ..gym_env import PlantEnv
 from ..offline import run_offline
 
 PRESET = "paper-cartpole"
+BOX = np.array(load_config(PRESET).safety.box, np.float32)
 STEPS_BETWEEN_TESTS = {"SAC": 1000, "PPO": 2048}  # PPO updates once in 2048 steps
 
 
@@ -28,7 +31,8 @@ class Effort(NamedTuple):
 def new_peer(name: str, environment: PlantEnv, seed: int) -> Any:
     """Return an untrained SAC or PPO on one thread, which is the fastest for networks so small."""
     torch.set_num_threads(1)
-    return getattr(stable_baselines3, name)("MlpPolicy", environment, seed=seed, device="cpu")
+    scaled = TransformObservation(environment, _scaled, Box(-np.inf, np.inf, BOX.shape))
+    return getattr(stable_baselines3, name)("MlpPolicy", scaled, seed=seed, device="cpu")
 
 
 def train_until_centred(name: str, seed: int, cpu_limit: float) -> Effort:
@@ -45,6 +49,11 @@ def train_until_centred(name: str, seed: int, cpu_limit: float) -> Effort:
                 return Effort(peer.num_timesteps, cpu, centred)
 
 
+def _scaled(state: Any) -> Any:
+    """Networks learn best from inputs of order 1, so states come in units of the box."""
+    return np.asarray(state, np.float32) / BOX
+
+
 class _Trained(Learner):
     def __init__(self, peer: Any) -> None:
         self._peer = peer
@@ -54,5 +63,4 @@ class _Trained(Learner):
         return True
 
     def act(self, observation: Observation) -> float:
-        state = np.array(observation.state, np.float32)
-        return float(self._peer.predict(state, deterministic=True)[0][0])
+        return float(self._peer.predict(_scaled(observation.state), deterministic=True)[0][0])

@@ -39,7 +39,8 @@ def save_part(out: Path, part: str, options: str, rows: list[Row]) -> None:
 
 def write_tables(out: Path, parts: Iterable[str]) -> Path:
     """Write the page from every part that the folder holds."""
-    lines, machines = [], {}
+    lines: list[str] = []
+    machines: dict[str, None] = {}
     for file in (out / f"{part}.json" for part in parts):
         if not file.exists():
             continue
