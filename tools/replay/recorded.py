@@ -1,7 +1,8 @@
 """A whole run in memory, from one pass over its log: what replay and report show."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import repeat
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...controller.errors import InputError
-from ...controller.learner import Arrays, Progress
+from ...controller.learner import Arrays
 from ...controller.log.reader import Block, Log
 from ...controller.model import CartPoleModel
 from ...controller.plant import Sample
@@ -83,20 +84,28 @@ class RecordedRun:
         for tick, note in block.notes:
             notes[tick] = (*notes.get(tick, ()), note)
         sampled = np.isfinite(block.columns["seq"])
-        column = {name: values[sampled].tolist() for name, values in block.columns.items()}
-        truths = zip(*(column[name] for name in self._truth), strict=True)
-        rows = zip(
-            column["tick"],
-            zip(*(column[name] for name in self.info.state_names), strict=True),
-            truths if np.isfinite(block.columns[self._truth[0]]).any() else repeat(None),
-            map(Command, column["command"], column["u"]),
-            *(column[name] for name in ("reset", "end_stop_hits", "mode", "testing", "skipped")),
-            strict=False,
+
+        def column(name: str) -> Any:
+            return block.columns[name][sampled].tolist()
+
+        def rows(kind: Any, /, **fields: Iterable[Any]) -> Iterator[Any]:
+            """Build named tuples without a Python call each, as there are millions."""
+            values = (fields.get(n, repeat(kind._field_defaults.get(n))) for n in kind._fields)
+            return map(partial(tuple.__new__, kind), zip(*values, strict=False))
+
+        simulated = np.isfinite(block.columns[self._truth[0]]).any()
+        samples = rows(
+            Sample,
+            reset=column("reset"),
+            truth=zip(*map(column, self._truth), strict=True) if simulated else repeat(None),
+            end_stop_hits=[int(n) if n == n else None for n in column("end_stop_hits")],
         )
-        progress = Progress("")
-        for tick, state, truth, command, reset, hits, mode, testing, skipped in rows:
-            hits = int(hits) if hits == hits else None
-            sample = Sample(tick, 0.0, (), 0.0, True, None, reset, truth, hits)
-            told = notes.get(tick, ())
-            record = Record(tick, state, 0.0, mode, progress, testing, skipped, (), told)
+        commands = rows(Command, kind=column("command"), u=column("u"))
+        records = rows(
+            Record,
+            state=zip(*map(column, self.info.state_names), strict=True),
+            notes=map(notes.get, column("tick"), repeat(())),
+            **{name: column(name) for name in ("tick", "mode", "testing", "skipped")},
+        )
+        for sample, command, record in zip(samples, commands, records, strict=True):
             score.add(sample, command, record)

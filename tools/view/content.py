@@ -49,12 +49,12 @@ def slice_critic(read: ReadCritic, critic: Arrays, info: PlantInfo) -> dict[str,
     states = np.zeros((SLICE_RATES, SLICE_ANGLES, size))
     states[..., 0] = np.linspace(-angle, angle, SLICE_ANGLES)
     states[..., 1] = np.linspace(rate, -rate, SLICE_RATES)[:, None]
-    # Row by row, so that a large critic needs little memory.
-    values = np.array([read(critic, row)[0] for row in states], np.float32)
+    parts = np.array_split(states.reshape(-1, size), 6)  # so a large critic needs little memory
+    values = np.concatenate([read(critic, part)[0] for part in parts], dtype=np.float32)
     return {
         "angle": angle,
         "angle_rate": rate,
-        "values": np.nan_to_num(values),
+        "values": np.nan_to_num(values).reshape(states.shape[:2]),
         "samples": np.array(samples[:MAX_SAMPLES_DRAWN], np.float32, order="C"),
         "sample_count": len(samples),
     }

@@ -43,7 +43,7 @@ class CriticMap {
     pen.roundRect(box.left, box.top, box.width, box.height, 4);
     pen.clip();
     pen.drawImage(this.image, box.left, box.top, box.width, box.height);
-    const radius = this.slice.samples.length > 200 ? 1 : 2.2;
+    const radius = this.slice.samples.length > 200 ? 1.3 : 2.2;
     for (const sample of this.slice.samples) fillDisc(pen, ...place(sample), radius, "#ffffff90");
 
     const trail = recentPath(ticks, TRAIL_TICKS).map((tick) => [tick.angle, tick.angle_rate]);

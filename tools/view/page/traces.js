@@ -18,7 +18,7 @@ class Traces {
       ["u", "Command", "", "command", around(1.1)],
       ["angle_rate", "Angle rate", "rad/s", "angle", around(0.5)],
       hasCart && ["velocity", "Velocity", "m/s", "position", around(0.1)],
-      ["latency", "Sample to command", "ms", "timing", fromZero],
+      ["latency", "Latency", "ms", "timing", fromZero],
     ];
     this.charts = traces.filter(Boolean).map(([key, title, unit, tint, range, limits]) => {
       const options = {
@@ -36,7 +36,7 @@ class Traces {
   /** `ticks` are the ones to show, the newest last. */
   draw(ticks) {
     const times = ticks.map((tick) => tick.t);
-    const end = Math.max(times.at(-1), times[0] + TRACE_SECONDS);
+    const end = Math.max(times.at(-1), TRACE_SECONDS / 2);
     for (const [key, chart] of this.charts) {
       const values = ticks.map((tick) => (key === "latency" ? 1000 * tick[key] : tick[key] ?? null));
       chart.resting = fixed(values.at(-1), 3);
@@ -44,7 +44,7 @@ class Traces {
       if (chart.plot.series.length > 2) data.push(ticks.map((tick) => tick.other_u));
       chart.plot.batch(() => {
         chart.plot.setData(data, false);
-        chart.plot.setScale("x", { min: end - TRACE_SECONDS, max: end });
+        chart.plot.setScale("x", { min: Math.max(0, end - TRACE_SECONDS), max: end });
       });
       chart.showValues();
     }
