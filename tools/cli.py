@@ -6,11 +6,17 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from cyclopts import App, CycloptsError, Parameter
-
 from ..controller.errors import GkadpError, InputError
 from .signals import exit_on_signals
 from .text import one_line
+
+USAGE = """\
+Usage: gkadp COMMAND [OPTIONS]
+
+A control node that learns on a live cart-pole with GK-ADP. Start with `gkadp run`.
+
+{commands}
+`gkadp COMMAND --help` lists a command's options, and `gkadp --version` gives the version."""
 
 COMMANDS = {
     "run": ("run.command", "Learn to swing up and balance a simulated or a physical cart-pole."),
@@ -26,47 +32,18 @@ COMMANDS = {
     "sweep": ("sweep.command", "Run many seeds and settings in parallel."),
     "reproduce": ("reproduce.command", "Run the paper's experiments and draw its figures."),
     "bench": ("bench.command", "Measure speed and memory beside the peers."),
-    "faults": ("faults.command", "Inject seeded faults and check that every run ends safely."),
 }
-
-
-def _version() -> str:
-    from ..controller.versions import package_version
-
-    return package_version()
-
-
-def build_app() -> App:
-    """Return the command line's parser."""
-    app = App(
-        name="gkadp",
-        help="A control node that learns on a live cart-pole with GK-ADP.",
-        version=_version,
-        help_format="plaintext",
-        help_formatter="plain",
-        default_parameter=Parameter(negative=()),
-        result_action="return_value",
-        suppress_keyboard_interrupt=False,
-    )
-    for order, (name, (module, summary)) in enumerate(COMMANDS.items()):
-        app.command(f"{__package__}.{module}:command", name=name, help=summary, sort_key=order)
-    return app
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one subcommand and return the exit status. A failure is told in one line."""
     # Before NumPy loads: starting a pool of BLAS threads costs time and helps no command.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    words = sys.argv[1:] if arguments is None else list(arguments)
+    name, *words = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     try:
-        if words and not words[0].startswith("-") and words[0] not in COMMANDS:
-            # cyclopts would import every command to say so
-            raise InputError(f"no command {words[0]!r}; choose from {', '.join(COMMANDS)}")
         with exit_on_signals():
-            status = build_app()(words, exit_on_error=False, print_error=False)
+            status = _dispatch(name, words)
         sys.stdout.flush()
-    except CycloptsError as error:
-        return _fail(str(error), InputError.exit_status)
     except GkadpError as error:
         return _fail(str(error), error.exit_status)
     except KeyboardInterrupt:
@@ -78,6 +55,35 @@ def main(arguments: Sequence[str] | None = None) -> int:
         place = f"{error.filename}: " if error.filename else ""
         return _fail(f"{place}{error.strerror or error}", InputError.exit_status)
     return status if isinstance(status, int) else 0
+
+
+def _dispatch(name: str, words: list[str]) -> object:
+    if name in ("--help", "-h"):
+        table = "".join(f"  {command:<10} {text}\n" for command, (_, text) in COMMANDS.items())
+        print(USAGE.format(commands=table))
+        return None
+    if name == "--version":
+        from ..controller.versions import package_version
+
+        print(package_version())
+        return None
+    if name not in COMMANDS:
+        raise InputError(f"no command {name!r}; choose from {', '.join(COMMANDS)}")
+
+    from cyclopts import App, CycloptsError, Parameter
+
+    app = App(
+        name="gkadp",
+        version_flags=(),
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+        suppress_keyboard_interrupt=False,
+    )
+    app.command(f"{__package__}.{COMMANDS[name][0]}:command", name=name)
+    try:
+        return app([name, *words], exit_on_error=False, print_error=False)
+    except CycloptsError as error:
+        raise InputError(str(error)) from None
 
 
 def _fail(message: str, status: int) -> int:

@@ -5,16 +5,25 @@ import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, get_args
 
-from pydantic import BaseModel, Field, ValidationError, create_model
+from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from ..controller.errors import InputError
+from ..controller.khdp.settings import KhdpSettings
+from ..controller.paper.settings import PaperSettings
+from ..controller.planner.settings import GkAdpSettings
+from ..controller.run_settings import PolicyTestSettings, RunSettings
+from ..controller.safety import SafetySettings
 from ..controller.settings import Settings
+from ..controller.worker_settings import WorkerSettings
+from ..drivers.rig_settings import RigSettings
+from ..plant_sim.serial_settings import VirtualRigSettings
+from ..plant_sim.settings import SimSettings
+from .view.settings import ViewSettings
 
 FORMAT = 1
 DEFAULT_PRESET = "belt"
@@ -23,27 +32,22 @@ MAX_MISTAKES_TOLD = 20
 # tomllib's time and memory grow with the square of a dotted key's length.
 LONG_KEY = re.compile(rb"(?:\.[^.,=\n]++){500}")
 
-_sections: dict[str, Any] = {}
-for _name, _module, _class in [
-    ("run", "controller.run_settings", "RunSettings"),
-    ("test", "controller.run_settings", "PolicyTestSettings"),
-    ("safety", "controller.safety", "SafetySettings"),
-    ("sim", "plant_sim.settings", "SimSettings"),
-    ("rig", "drivers.rig_settings", "RigSettings"),
-    ("gkadp", "controller.planner.settings", "GkAdpSettings"),
-    ("paper", "controller.paper.settings", "PaperSettings"),
-    ("khdp", "controller.khdp.settings", "KhdpSettings"),
-    ("view", "tools.view.settings", "ViewSettings"),
-    ("virtual_rig", "plant_sim.serial_settings", "VirtualRigSettings"),
-    ("worker", "controller.worker_settings", "WorkerSettings"),
-]:
-    try:
-        _type = getattr(import_module(f"..{_module}", __package__), _class)
-    except ImportError:
-        _sections[_name] = (dict[str, Any], {})
-    else:
-        _sections[_name] = (_type, Field(default_factory=_type))
-Config = create_model("Config", __base__=Settings, format=(int, FORMAT), **_sections)
+
+class Config(Settings):
+    """Every setting. Each section's class lives beside the code that it configures."""
+
+    format: int = FORMAT
+    run: RunSettings = Field(default_factory=RunSettings)
+    test: PolicyTestSettings = Field(default_factory=PolicyTestSettings)
+    safety: SafetySettings = Field(default_factory=SafetySettings)
+    sim: SimSettings = Field(default_factory=SimSettings)
+    rig: RigSettings = Field(default_factory=RigSettings)
+    virtual_rig: VirtualRigSettings = Field(default_factory=VirtualRigSettings)
+    gkadp: GkAdpSettings = Field(default_factory=GkAdpSettings)
+    paper: PaperSettings = Field(default_factory=PaperSettings)
+    khdp: KhdpSettings = Field(default_factory=KhdpSettings)
+    worker: WorkerSettings = Field(default_factory=WorkerSettings)
+    view: ViewSettings = Field(default_factory=ViewSettings)
 
 
 def presets() -> list[str]:

@@ -1,8 +1,9 @@
 """Options that several commands share."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
-from cyclopts import Parameter
+from cyclopts import Parameter, Token
 
 # As in the `[run]` section, whose module is too slow to import for a help text.
 LearnerName = Literal["gkadp", "paper", "khdp", "lqr"]
@@ -17,3 +18,8 @@ Overrides = Annotated[
         show_default=False,
     ),
 ]
+
+
+def whole_number(kind: object, tokens: Sequence[Token]) -> int:
+    """Convert an option that must not be rounded, as cyclopts would round 1.5 to 2."""
+    return int(tokens[0].value)

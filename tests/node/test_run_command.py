@@ -153,6 +153,7 @@ def test_a_full_disk_ends_the_log_and_not_the_run(tmp_path):
         ("run --speed 3", "--speed"),
         ("run --learner sac", "sac"),
         ("run --seed -1", "run.seed"),
+        ("run --seed 1.5", "--seed"),
         ("run --duration nan", "run.duration"),
         ("run --set sim.track=wide", "sim.track"),
         ("run --freeze", "nothing to freeze"),

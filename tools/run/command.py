@@ -7,7 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from ...controller.errors import InputError, PlantError
-from ..options import LearnerName, Overrides
+from ..options import LearnerName, Overrides, whole_number
 
 
 def command(
@@ -16,7 +16,7 @@ def command(
     *,
     plant: str | None = None,
     learner: LearnerName | None = None,
-    seed: int | None = None,
+    seed: Annotated[int | None, Parameter(converter=whole_number)] = None,
     duration: float | None = None,
     lockstep: bool = False,
     log: Path | None = None,
