@@ -7,7 +7,7 @@ from contextlib import suppress
 from statistics import median
 from typing import NamedTuple, NoReturn, Self
 
-from ..controller.errors import InputError, PlantError
+from ..controller.errors import PlantError
 from . import serial_protocol as wire
 from .serial_port import Port, open_port
 from .serial_protocol import Foreign, Hello, Info, RawSample, signed
@@ -57,11 +57,6 @@ class SerialLink:
     def start(self, period: float, timeout: float = 4 * ANSWER_TIMEOUT) -> Info:
         """Call until the board answers. It is then disarmed, not homed, and sending samples."""
         period_us = round(period * 1e6)
-        if not wire.MIN_PERIOD_US <= period_us <= wire.MAX_PERIOD_US:
-            raise InputError(
-                f"run.period is {period:g} s, and a serial rig needs "
-                f"{wire.MIN_PERIOD_US / 1e6:g} to {wire.MAX_PERIOD_US / 1e6:g} s"
-            )
         deadline = self._clock() + timeout
         while self._clock() < deadline:
             # Only the answer to the latest call shows that no other is still on its way.

@@ -9,7 +9,7 @@ from .homing import sequence
 from .homing.calibration import Calibration
 from .rig_settings import RigSettings
 from .serial_link import Reading, SerialLink
-from .serial_protocol import ARMED, Arm, Fault
+from .serial_protocol import ARMED, MAX_PERIOD_US, MIN_PERIOD_US, Arm, Fault
 
 _FAULT_TEXTS = {fault.value: fault.text for fault in Fault}
 
@@ -34,6 +34,11 @@ class SerialPlant:
         """Shake hands, home and find the angle's zero."""
         if lockstep:
             raise InputError(f"{self._address} is a serial rig, which cannot run in lockstep")
+        if not MIN_PERIOD_US <= period * 1e6 <= MAX_PERIOD_US:
+            raise InputError(
+                f"run.period is {period:g} s, and a serial rig needs "
+                f"{MIN_PERIOD_US / 1e6:g} to {MAX_PERIOD_US / 1e6:g} s"
+            )
         self.close()
         self._link = link = self.open_link()
         try:

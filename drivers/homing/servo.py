@@ -55,7 +55,7 @@ class Servo:
         speed = way * self.speed()
         gained = speed - way * self.speed(ago=3)
         error = target - speed
-        if 0 < self._integral and target < self._target:  # drag falls with the speed
+        if self._integral > 0 and target < self._target:  # drag falls with the speed
             self._integral *= target / self._target
         self._target = target
         self._too_fast = self._too_fast + 1 if error < -max(fine, target / 4) else 0

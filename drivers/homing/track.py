@@ -19,6 +19,7 @@ FINE = 0.15  # of the homing speed; a smaller speed counts as standing
 CENTRED = 0.02  # of the travel
 OVERRUN = 1.5  # times the travel, without an end
 REFIT = 0.2  # s between estimates of an unknown scale
+MAX_HURRY = 4.0  # times the nudge's speed, while the pole tells nothing
 MOVE_DEADLINE = 60.0  # s for each metre of travel, and once more
 
 
@@ -45,6 +46,7 @@ class Track:
         # Until the pole tells the scale, go no faster than the nudge did.
         self._step = step or speed / response.speed
         self._step_known = step is not None
+        self._least_guess = self._step / MAX_HURRY
         self._ends = {1: -math.inf, -1: math.inf}  # the furthest with no limit switch open
         self._note_position()
 
@@ -94,9 +96,8 @@ class Track:
                 servo.release()
                 return
             was_free = not cart.at_switch
-            if abs(servo.position - origin) * self._step > OVERRUN * self._travel and (
-                self._step_known
-            ):
+            gone = abs(servo.position - origin) * self._step
+            if self._step_known and gone > OVERRUN * self._travel:
                 raise PlantError(
                     f"the cart went {OVERRUN:g} times the travel of {self._travel:g} m and met no "
                     "end; the belt slips, or the travel or the angle counts are wrong"
@@ -119,7 +120,11 @@ class Track:
 
     def _estimate_step(self) -> None:
         swing = fit_swing(self._cart.angles, self._cart.positions, self._angle_counts)
-        if swing is not None and swing.length_error < 0.3:
+        if swing is None or swing.length_error > 0.3:
+            # A pole that hardly stirs shows that the cart is slow, unless its encoder is dead.
+            if len(self._cart.angles) > ticks(2.0) and self._step > self._least_guess:
+                self._step /= 1.15
+        else:
             at_most = abs(swing.step) * (1 + 2 * swing.step_error)
             self._step_known = swing.step_error < 0.05 and at_most > self._step / 1.5
             if self._step_known or at_most < self._step:

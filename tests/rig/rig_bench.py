@@ -1,12 +1,24 @@
 """A rig whose time passes only while the driver waits for it, so tests outrun the wall clock."""
 
+import threading
+from contextlib import contextmanager, suppress
+
 from gkadp.drivers.rig_settings import RigSettings
 from gkadp.drivers.serial_link import SerialLink
 from gkadp.drivers.serial_plant import SerialPlant
 from gkadp.drivers.serial_port import READ_SLICE
 from gkadp.plant_sim.serial_board import VirtualBoard, Wiring
 from gkadp.plant_sim.serial_rig import VirtualRig
+from gkadp.plant_sim.serial_server import Terminal, serve
 from gkadp.plant_sim.serial_settings import VirtualRigSettings
+from gkadp.tools.config import load_config
+
+BELT = load_config("belt").sim
+STUB = BELT.model_copy(update={"track": 0.06})  # quick to home
+
+
+def changed(sim, **values):
+    return sim.model_copy(update=values)
 
 
 class DeviceTimePort:
@@ -72,3 +84,45 @@ def measured(sim, **more):
 def configured(sim, **more):
     """As in the config that `gkadp setup` writes."""
     return measured(sim, **{"travel_counts": round(2 * sim.track / sim.position_step), **more})
+
+
+def homed(sim=STUB, settings=None, **imperfections):
+    plant = BenchPlant(make_rig(sim, **imperfections), settings or configured(sim))
+    plant.connect()
+    return plant
+
+
+class Cable(Terminal):
+    """A pseudo-terminal that a test can unplug, or make deaf."""
+
+    plugged = listening = True
+
+    def read(self, timeout):
+        if not self.plugged:
+            raise EOFError
+        if not self.listening:
+            threading.Event().wait(timeout)
+            return b""
+        return super().read(timeout)
+
+
+@contextmanager
+def served(rig):
+    """Serve a rig in real time. Yields the cable, whose `unplug` waits until it is gone."""
+    cable = Cable()
+
+    def work():
+        with cable, suppress(EOFError):
+            serve(rig, cable, lambda line: None)
+
+    def unplug():
+        cable.plugged = False
+        thread.join()
+
+    thread = threading.Thread(target=work)
+    thread.start()
+    cable.unplug = unplug
+    try:
+        yield cable
+    finally:
+        unplug()

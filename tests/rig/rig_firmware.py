@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import math
 import os
 import shutil
 import subprocess
@@ -29,7 +30,7 @@ AVR_FLAGS = [
 CXX_FLAGS = ["-std=gnu++11", "-fno-exceptions", "-fno-threadsafe-statics"]
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
 SHIMS = Path(__file__).parent / "shims"
-STEP = 0.001  # s between exchanges of the motor's drive and the encoders' counts
+STEP = 0.002  # s between exchanges of the motor's drive and the encoders' counts
 
 
 def require_toolchain():
@@ -119,7 +120,8 @@ class FirmwareBoard:
         self.device.arm()
         self.wiring = Wiring(sim, settings)
         self.uno = Uno(*self.wiring.counts(self.device))
-        self.outbox, self.homed, self.emergency_stop = [], False, False
+        self.outbox, self.homed = [], False
+        self._stop_at = settings.emergency_stop_at or math.inf
         self._unfinished = b""
 
     @property
@@ -137,7 +139,7 @@ class FirmwareBoard:
         before = round(device.t * 1e6)
         device.advance(dt)
         if micros := round(device.t * 1e6) - before:
-            contacts = wiring.at_switch(device) | self.emergency_stop << 1
+            contacts = wiring.at_switch(device) | (device.t >= self._stop_at) << 1
             self.uno.run(micros, *wiring.counts(device), contacts)
         if (u := wiring.motor_sign * self.uno.motor()) != device.u:
             device.drive(u)

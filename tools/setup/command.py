@@ -34,7 +34,6 @@ def command(
         Only check the sensors, by hand and with the motor off.
     """
     from ...controller.errors import InputError
-    from ..signals import exit_on_signals
     from .commission import check_only, commission
     from .ports import list_ports
 
@@ -44,8 +43,7 @@ def command(
     if check and yes:
         raise InputError("--check needs you to move the rig by hand, so it does not go with --yes")
     given = {"address": port, "travel": travel, "angle_counts": angle_counts}
-    with exit_on_signals():
-        if check:
-            check_only(given, overrides)
-        else:
-            commission(given, overrides, out, ask=not yes)
+    if check:
+        check_only(given, overrides)
+    else:
+        commission(given, overrides, out, ask=not yes)

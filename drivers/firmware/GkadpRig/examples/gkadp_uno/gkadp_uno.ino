@@ -71,8 +71,8 @@ void setMotor(int16_t drive) {
 }
 
 void setup() {
-  // Too many encoder edges starve loop() and with it the command time-out. The chip then resets,
-  // which lets go of the motor's pins.
+  // Too many encoder edges starve loop() and the clock, and so the command time-out. The chip then
+  // resets, which lets go of the motor's pins.
   wdt_enable(WDTO_15MS);
 
   // Phase-correct PWM, in which a duty of zero has no pulse at all.
@@ -104,7 +104,13 @@ void setup() {
 }
 
 void loop() {
-  wdt_reset();
+  // Only a running clock feeds the watchdog: loop() can creep on while the clock stands still.
+  static uint8_t fedAt;
+  const uint8_t now = millis();
+  if ((uint8_t)(now - fedAt) >= 8) {
+    fedAt = now;
+    wdt_reset();
+  }
   rig.poll();
 
   // Any byte or edge ends the sleep, and so does the millisecond timer. Staying awake for the last
