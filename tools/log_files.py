@@ -7,6 +7,7 @@ from ..controller.errors import InputError
 from ..controller.files import check_destination
 from ..controller.log.container import MAGIC
 from ..controller.log.reader import Log
+from .text import printable
 
 
 def is_mcap(path: Path) -> bool:
@@ -24,11 +25,6 @@ def check_output(out: Path, *inputs: Path) -> None:
         raise InputError(f"{out} is a log, and a log is never overwritten")
     if out.exists() and any(out.samefile(source) for source in inputs):
         raise InputError(f"{out} is the input; choose another --out")
-
-
-def printable(text: str) -> str:
-    """Return text from a file without the control characters that a terminal would obey."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def tell_loss(log: Log) -> None:

@@ -98,6 +98,15 @@ def test_zero_signs_units_gaps_and_wraps_are_worked_out(
     assert found["full_drive"] == 12
 
 
+def test_a_few_garbled_values_change_nothing(shaken, tmp_path, capsys):
+    garbled = shaken.copy()
+    garbled[range(4), [150, 300, 450, 600]] = 9999.0
+    found = identify(capsys, save(tmp_path / "rig.csv", "t,angle,position,u", *garbled))
+    assert found["full_drive"] == 1
+    assert found["pole_length_m"] == pytest.approx(BELT.equivalent_length, rel=0.02)
+    assert found["cart_time_constant_s"] == pytest.approx(BELT_TIME_CONSTANT, rel=0.1)
+
+
 def test_the_twin_of_a_table_can_be_run(shaken, tmp_path, capsys):
     path, twin = save(tmp_path / 'a"\nb.csv', "t,angle,x,u", *shaken), tmp_path / "twin.toml"
     identify(capsys, path, "--out", twin, "--travel", "0.6")

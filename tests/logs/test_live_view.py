@@ -78,13 +78,15 @@ def test_only_the_own_page_may_stop_and_nothing_else_is_offered(view):
     assert [event.kind for event in view.inbox] == ["stop"]
 
 
-def test_a_frozen_viewer_never_holds_up_the_loop(view):
+def test_a_frozen_viewer_never_holds_up_the_loop(view, monkeypatch):
+    monkeypatch.setattr("gkadp.tools.view.listener.EXIT_PATIENCE", 0.1)
     view.process.send_signal(signal.SIGSTOP)
     state, large = (0.0,) * 4, {"weights": np.zeros(100_000)}
     for number in range(8000):  # more than every buffer on the way can hold
         record = Record(number, state, 0.0, "running", Progress("x" * 5000), critic=large)
         view.tick(Tick(Sample(number, 0.0, (0.0, 0.0)), (), Command("drive"), record))
-    assert not view.inbox
+    view.close()
+    assert not view.inbox and has_ended(view.process)
 
 
 def test_the_stream_is_one_frame_of_json_a_tick():

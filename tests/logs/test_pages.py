@@ -60,7 +60,7 @@ def test_a_replay_plays_pauses_seeks_and_marks_the_fall(page, belt, tmp_path):
         page.goto(url)
         expect(page.locator("#title")).to_have_text(f"{MARKUP} · lqr")
         expect(page.locator("#stop")).to_be_hidden()
-        expect(page.locator("#traces")).to_contain_text("the other policy's")
+        expect(page.locator("#traces")).to_contain_text("policy's in violet")
         page.get_by_role("button", name="Pause").click()
 
         pictures = set()

@@ -9,7 +9,9 @@ from gkadp.controller.learner import Learner
 from gkadp.controller.log import schema
 from gkadp.controller.log.container import ContainerWriter
 from gkadp.controller.log.reader import Log
+from gkadp.controller.loop import Inbox
 from gkadp.controller.policy_file import load_policy, save_policy
+from gkadp.controller.records import Event
 from gkadp.tools.config import load_config
 from gkadp.tools.offline import run_offline
 from gkadp.tools.replay.recorded import RecordedRun
@@ -103,6 +105,13 @@ def test_a_users_own_learner_plays_but_cannot_be_verified(tmp_path, capsys):
     assert "non-finite" in out and "\x1b" not in out
     assert gkadp("replay", log, "--verify") == 2
     assert "not one of gkadp's own" in capsys.readouterr().err
+
+
+def test_a_run_that_was_stopped_before_its_first_sample_opens(tmp_path, capsys):
+    log = tmp_path / "short.mcap"
+    record(log, "belt", inbox=Inbox([Event("stop", "at once")]))
+    assert [gkadp(name, log) for name in ("replay", "report", "export", "identify")] == [0, 0, 0, 2]
+    assert "stop: at once" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 """Write a log as CSV, a block of ticks at a time, so that memory does not grow with it."""
 
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import groupby
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -21,23 +23,26 @@ def write_csv(log: Log, stream: BinaryIO) -> int:
         for tick, note in block.notes:
             told.setdefault(tick, []).append(f"{note.kind}: {note.text}")
         notes = {tick: _text_cell("; ".join(texts)) for tick, texts in told.items()}
-        columns = [_cells(column) for column in block.columns.values()]
+        columns = list(_cells(block.columns.values()))
         columns.append([notes.get(tick, b"") for tick in block.columns["tick"].tolist()])
         stream.write(b"\n".join(map(b",".join, zip(*columns, strict=True))) + b"\n")
         rows += len(columns[0])
     return rows
 
 
-def _cells(column: NDArray[Any]) -> list[bytes]:
-    if column.dtype == object:
-        return list(map(_text_cell, column.tolist()))
-    # orjson prints the shortest exact form of a float ten times as fast as the csv module does.
-    numbers = column.astype(np.int8) if column.dtype == bool else column
-    text = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1]
-    cells = text.replace(b"null", b"").split(b",")
-    for row in np.flatnonzero(np.isinf(column)):
-        cells[row] = str(column[row]).encode()
-    return cells
+def _cells(columns: Iterable[NDArray[Any]]) -> Iterator[list[bytes]]:
+    """Yield each row's text for one column, or for several neighbours of one numeric type."""
+    for dtype, alike in groupby(columns, key=lambda column: column.dtype):
+        if dtype.kind == "O":
+            yield from (list(map(_text_cell, column.tolist())) for column in alike)
+            continue
+        table = np.stack(list(alike), axis=1, dtype=np.int8 if dtype.kind == "b" else dtype)
+        # orjson prints the shortest exact form of a float far faster than the csv module does.
+        text = orjson.dumps(table, option=orjson.OPT_SERIALIZE_NUMPY)
+        rows = text[2:-2].replace(b"null", b"").split(b"],[")
+        for row in np.flatnonzero(np.isinf(table).any(axis=1)):  # which JSON cannot write
+            rows[row] = ",".join(map(str, table[row].tolist())).replace("nan", "").encode()
+        yield rows
 
 
 @lru_cache(maxsize=1024)

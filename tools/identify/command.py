@@ -45,7 +45,8 @@ def command(
 
     from ...controller.files import replacing
     from ...controller.log.reader import Log
-    from ..log_files import check_output, is_mcap, printable
+    from ..log_files import check_output, is_mcap
+    from ..text import printable
     from .findings import identify
     from .recording import from_log, from_table
     from .telling import as_lines, as_object

@@ -17,6 +17,7 @@ from .validation import Prediction, fit_and_validate
 PLAUSIBLE_LENGTHS = (0.02, 10.0)  # m
 SCALE_DOUBTED, SCALE_REFUSED = 1.15, 3.0  # how far the position's scale may seem to be off
 LARGEST_NUMBER = 1e20
+STRAY = 3.0  # a lone command this far beyond any that lasts two samples is a garbled line
 LEAST_SWING = 1e-3  # rad
 
 
@@ -54,7 +55,8 @@ def identify(recording: Recording, full_drive: float | None = None) -> Findings:
     if np.ptp(wrap(recording.angle - recording.angle[0])) < LEAST_SWING:
         raise InputError("the data cannot determine the pendulum length: the pole does not move")
     full_drive = full_drive or _guess_full_drive(recording)
-    period, pieces = cut_into_pieces(replace(recording, command=recording.command / full_drive))
+    command = np.clip(recording.command / full_drive, -1.0, 1.0)
+    period, pieces = cut_into_pieces(replace(recording, command=command))
     found = find_conventions(pieces, period)
     pieces = [piece.turned(*found) for piece in pieces]
     result, prediction = fit_and_validate(pieces, period)
@@ -87,7 +89,9 @@ def rounded(value: float) -> float:
 
 
 def _guess_full_drive(recording: Recording) -> float:
-    largest = float(np.abs(recording.command).max())
+    sizes = np.abs(recording.command)
+    sustained = np.minimum(sizes[1:], sizes[:-1]).max() or sizes.max()
+    largest = float(sizes[sizes <= STRAY * sustained].max())
     if largest <= 1.0:
         return 1.0
     recording.remarks.append(

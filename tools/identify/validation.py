@@ -73,6 +73,7 @@ def _starts(sizes: Sequence[int], before: int, after: int) -> np.ndarray:
     return np.concatenate([first + np.arange(before, size - after) for first, size in spans])
 
 
+@np.errstate(all="ignore")  # a model fitted to noise may run away, and is refused afterwards
 def _miss(
     model: CartPoleModel,
     pieces: Sequence[Piece],

@@ -8,7 +8,8 @@ from ...controller.errors import InputError
 from ...controller.log.reader import Log
 from ...controller.log.verify import verify
 from ...controller.policy_file import check_destination, load_policy, save_policy
-from ..log_files import printable, tell_loss
+from ..log_files import tell_loss
+from ..text import printable
 from ..view.server import PageServer, has_desktop, open_browser
 from ..wiring import make_core, make_learner
 from .differences import tell_differences

@@ -18,7 +18,7 @@ from .server import has_desktop, open_browser
 from .telemetry import Telemetry
 
 CRITIC_INTERVAL = 0.25  # s between looks for a new critic to draw
-EXIT_PATIENCE = 2.0  # s
+EXIT_PATIENCE = 4.0  # s
 
 
 class ViewListener(Listener):

@@ -23,7 +23,7 @@ from .feed import Feed
 from .server import PageServer, Site
 
 QUIET_MS = 100  # without a tick after the node has left, the stream is taken to be drained
-GOODBYE = 0.5  # s for browsers to take the last ticks
+GOODBYE = 3.0  # s at most for browsers to take the last ticks
 
 
 def relay(stream: zmq.SyncSocket, feed: Feed, period: float, node_left: threading.Event) -> None:

@@ -33,7 +33,8 @@ function drawChart(parent, { title, unit, lines, shape, limits }, duration) {
   }));
   const x = histogram ? { distr: 3, range: (_, low, high) => [low, high] } : {};
   const options = { scales: { x, y: { range: padded(limits) } }, cursor: { y: false } };
-  const { plot } = new Chart(parent, { title, unit, series, limits, options, xUnit: histogram ? "ms" : "s" });
+  const xUnit = histogram ? "ms" : "s";
+  const { plot } = new Chart(parent, { title, unit, series, limits, options, xUnit, margin: 64 });
   // The first table stretches every chart over the whole run, and is dropped after the join.
   const span = histogram ? [] : [0, duration];
   const [xs, , ...ys] = uPlot.join([[span, span], ...lines.map((line) => line ?? [[], []])]);

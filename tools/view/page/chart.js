@@ -4,9 +4,9 @@
 class Chart {
   /**
    * `series` are uPlot series whose `tint` names a colour of the theme. `limits` are values to
-   * mark with a dashed line, and `options` go to uPlot as they are.
+   * mark with a dashed line, `margin` is the room for the y labels, and `options` go to uPlot as they are.
    */
-  constructor(parent, { title, unit = "", series, limits = [], xUnit = "s", options = {} }) {
+  constructor(parent, { title, unit = "", series, limits = [], xUnit = "s", margin = 48, options = {} }) {
     const box = append(parent, "div", { className: "chart" });
     const head = append(box, "div", { className: "chart-head" });
     append(head, "b", { textContent: unit ? `${title}, ${unit}` : title });
@@ -33,7 +33,7 @@ class Chart {
         ...size(),
         legend: { show: false },
         padding: [8, 14, 0, 0],
-        axes: [{ ...axis, size: 22 }, { ...axis, size: 48, space: 22 }],
+        axes: [{ ...axis, size: 22 }, { ...axis, size: margin, space: 22 }],
         series: [{}, ...series.map(style)],
         hooks: { draw: [() => this.drawLimits(limits)], setCursor: [() => this.showValues()] },
         ...options,

@@ -28,7 +28,7 @@ class Traces {
       const compared = key === "u" && run.compared;
       const series = compared ? [{ tint }, { tint: "timing" }] : [{ tint }];
       if (key === "angle") series[0].paths = pathBrokenAtWraps;
-      const name = compared ? "Command (violet: the other policy's)" : title;
+      const name = compared ? "Command; policy's in violet" : title;
       return [key, new Chart(parent, { title: name, unit, series, limits, options })];
     });
   }
