@@ -6,9 +6,9 @@ from ..kernels.evidence import maximise_evidence
 from ..kernels.gaussian import Kernel
 from ..kernels.regression import solve
 from ..learner import Array, Arrays
-from .critic import Critic
+from .critic import Critic, with_reflections
 
-POOL = 8  # candidates for each extra state of the support
+POOL = 4  # candidates for each extra state of the support
 MOST_SAMPLE_STATES = 300  # bounds the fit, which is cubic, whatever L is
 ITERATIONS = 12
 
@@ -51,12 +51,14 @@ def fit_actor(arrays: Arrays, state_size: int, extra: int, seed: int) -> Arrays:
 
 
 def _switching_states(critic: Critic, count: int, seed: int) -> Array:
-    """Return `count` states: half anywhere, and half where the best action is near its middle.
+    """Return about `count` states: a third anywhere, and the rest where the best action is least.
 
     The sample states alone say too little about where the action changes sign, and that surface
     sets the angle at which the pole comes to rest.
     """
-    pool = np.random.default_rng(seed).uniform(-1.0, 1.0, (POOL * count, critic.state_size))
-    anywhere, rest = np.split(pool, [count // 2])
+    pairs = count // 2
+    pool = np.random.default_rng(seed).uniform(-1.0, 1.0, (POOL * pairs, critic.state_size))
+    anywhere, rest = np.split(pool, [pairs // 3])
     effort = np.abs(critic.seek(rest)[0]).min(axis=1)
-    return np.vstack((anywhere, rest[np.argsort(effort, kind="stable")[: count - count // 2]]))
+    switching = rest[np.argsort(effort, kind="stable")[: pairs - len(anywhere)]]
+    return with_reflections(np.vstack((anywhere, switching)))

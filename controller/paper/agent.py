@@ -49,6 +49,7 @@ class Agent:
         self.actor: Actor | None = None  # None while the critic is newer; `act` then searches it
         self.states, self.actions = states, actions
         self._earlier_steps = 0
+        self._widest = self._sized("widest", settings.widest, 100.0)
         if policy is None:
             self.critic = self._new_critic(rng)
         else:
@@ -133,7 +134,8 @@ class Agent:
         limit = max(settings.refine_limit, settings.samples)
         utility = Utility(settings.utility_value, settings.utility_variance)
         return Job(
-            partial(refine, self._give(), pairs, settings.refine_add, limit, utility), JOB_TICKS
+            partial(refine, self._give(), pairs, self._widest, settings.refine_add, limit, utility),
+            JOB_TICKS,
         )
 
     def install(self, result: Arrays) -> None:
@@ -168,23 +170,30 @@ class Agent:
             1 + (self._earlier_steps + self.steps) ** settings.phase1_decay
         )
         hold_values = settings.hold == "values"
-        return Job(partial(phase_one, self._give(), self._optimum, rate, hold_values), JOB_TICKS)
+        return Job(
+            partial(phase_one, self._give(), self._optimum, self._widest, rate, hold_values),
+            JOB_TICKS,
+        )
 
     def _give(self) -> Arrays:
         arrays = self.critic.arrays()
         self._given_weights = arrays["weights"]
         return arrays
 
-    def _new_critic(self, rng: np.random.Generator) -> Critic:
-        settings, size = self.settings, self.states.size + self.actions.size
-        widths = np.array(settings.widths or [1.0] * size)
-        if len(widths) != size:
+    def _sized(self, name: str, widths: list[float], default: float) -> Array:
+        size = self.states.size + self.actions.size
+        if widths and len(widths) != size:
             raise InputError(
-                f"paper.widths has {len(widths)} entries, but the plant's {self.states.size} "
-                f"states and {self.actions.size} action(s) need {size}"
+                f"paper.{name} has {len(widths)} entries, not {size}: "
+                "one for each of the plant's states and actions"
             )
+        return np.array(widths or [default] * size)
+
+    def _new_critic(self, rng: np.random.Generator) -> Critic:
+        settings = self.settings
+        widths = self._sized("widths", settings.widths, 1.0)
         kernel = Kernel(widths, settings.signal, settings.noise)
-        samples = draw_samples(settings.samples, size, rng)
+        samples = draw_samples(settings.samples, len(widths), rng)
         return Critic(kernel, samples, np.zeros(len(samples)), self.states.size)
 
     def _load(self, policy: Arrays) -> Critic:

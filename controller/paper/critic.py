@@ -17,11 +17,23 @@ LINE = np.linspace(-1.0, 1.0, 101)  # tried along each action when seeking the o
 
 
 def draw_samples(count: int, size: int, rng: np.random.Generator) -> Array:
-    """Return `count` state-action pairs, chosen by ALD from uniformly random ones."""
-    pool = rng.uniform(-1.0, 1.0, (ALD_POOL * count, size))
+    """Return `count` state-action pairs, chosen by ALD from uniformly random ones.
+
+    Each comes with its reflection through the centre of the box. Q need not be symmetric, but a
+    lopsided set would tilt it, and the pole would come to rest at an angle.
+    """
+    half = (count + 1) // 2
+    pool = rng.uniform(-1.0, 1.0, (ALD_POOL * half, size))
+    kernel = Kernel(np.full(size, ALD_WIDTH), ALD_SIGNAL, mirror=-np.ones(size))
     # Single precision ends ALD once a few hundred samples span the rest; any others then do.
-    chosen = select_ald(Kernel(np.full(size, ALD_WIDTH), ALD_SIGNAL), pool.astype("f4"), count)
-    return pool[np.append(chosen, np.setdiff1d(np.arange(len(pool)), chosen))[:count]]
+    chosen = select_ald(kernel, pool.astype(np.float32), half)
+    rows = np.append(chosen, np.setdiff1d(np.arange(len(pool)), chosen))[:half]
+    return with_reflections(pool[rows])[:count]
+
+
+def with_reflections(points: Array) -> Array:
+    """Return each row followed by its negative."""
+    return np.stack((points, -points), axis=1).reshape(-1, points.shape[1])
 
 
 @cache

@@ -9,6 +9,11 @@ from .box_learner import COMMANDS, BoxLearner
 from .critic import Critic
 from .settings import PaperSettings
 
+# For angle, angle rate, position, velocity and command. Evidence asks for ever wider kernels, which
+# phase 2 cannot fit in its few effective backups, so only the cart's widths are left free to grow.
+WIDTHS = (0.5, 0.5, 30.0, 30.0, 1.0)
+WIDEST = (0.22, 0.65, 100.0, 100.0, 0.7)
+
 
 class PaperLearner(BoxLearner):
     """GK-ADP as in the paper. See `Learner` for what each method does."""
@@ -21,7 +26,13 @@ class PaperLearner(BoxLearner):
 
     def start(self, task: Task) -> None:
         super().start(task)
-        self.agent = Agent(self.settings, self.box, COMMANDS, task.rng, task.policy)
+        defaults = {
+            name: [*widths[: self.box.size], widths[-1]]
+            for name, widths in (("widths", WIDTHS), ("widest", WIDEST))
+            if not getattr(self.settings, name)
+        }
+        settings = self.settings.model_copy(update=defaults)
+        self.agent = Agent(settings, self.box, COMMANDS, task.rng, task.policy)
         self._theta_names = [f"w.{name}" for name in (*task.info.state_names, "u")] + ["v1", "v0"]
 
     def act(self, observation: Observation) -> float:

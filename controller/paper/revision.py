@@ -12,22 +12,23 @@ from ..kernels.regression import solve
 from ..learner import Array, Arrays
 
 # f(α) moves little from one phase 1 to the next, so each search goes on from the last one's end.
-ITERATIONS = 3
+ITERATIONS = 2
 REFINEMENT_ITERATIONS = 20
 MOST_EVIDENCE_SAMPLES = 300  # evidence is cubic; ALD put the most telling samples first
 
-LOW = (0.1, 0.01, 1e-3)
-HIGH = (100.0, 100.0, 10.0)
+NARROWEST = 0.1
+SIGNAL_BOUNDS, NOISE_BOUNDS = (0.01, 100.0), (1e-3, 10.0)
 
 
-def phase_one(critic: Arrays, last_optimum: Array, rate: float, hold_values: bool) -> Arrays:
+def phase_one(
+    critic: Arrays, last_optimum: Array, widest: Array, rate: float, hold_values: bool
+) -> Arrays:
     """Move log θ by η₁·(log f(α) − log θ), holding either y or α."""
-    kernel, samples = Kernel.from_theta(critic["theta"]), critic["samples"]
+    kernel, samples, values = _valued(critic)
     weights = critic["weights"]
-    values = kernel.gram(samples) @ weights
     if rate == 0:
         return {"weights": weights, "total": np.array([values.sum()])}
-    optimum = _optimum(Kernel.from_theta(last_optimum), samples, values, ITERATIONS)
+    optimum = _optimum(Kernel.from_theta(last_optimum), samples, values, widest, ITERATIONS)
     logs = kernel.logs()
     kernel = kernel.with_logs(logs + rate * (optimum.logs() - logs))
     if hold_values:
@@ -42,19 +43,20 @@ def phase_one(critic: Arrays, last_optimum: Array, rate: float, hold_values: boo
     }
 
 
-def refine(critic: Arrays, trajectory: Array, add: int, limit: int, utility: Utility) -> Arrays:
+def refine(
+    critic: Arrays, trajectory: Array, widest: Array, add: int, limit: int, utility: Utility
+) -> Arrays:
     """Add the `add` best pairs of `trajectory`, valued at E[Q], then drop down to `limit`.
 
     `origins` gives each sample's row before the job, or -1 if it is new.
     """
-    kernel, samples = Kernel.from_theta(critic["theta"]), critic["samples"]
-    values = kernel.gram(samples) @ critic["weights"]
+    kernel, samples, values = _valued(critic)
     rows, means = choose_additions(kernel, samples, values, trajectory, add, utility)
     origins = np.append(np.arange(len(samples)), np.full(len(rows), -1))
     samples, values = np.vstack((samples, trajectory[rows])), np.append(values, means)
     if len(samples) > limit:
         # These hyperparameters only rank the samples: θ itself moves at the pace of phase 1.
-        fitted = _optimum(kernel, samples, values, REFINEMENT_ITERATIONS)
+        fitted = _optimum(kernel, samples, values, widest, REFINEMENT_ITERATIONS)
         kept = choose_survivors(fitted, samples, values, limit, utility)
         samples, values, origins = samples[kept], values[kept], origins[kept]
     return {
@@ -65,8 +67,15 @@ def refine(critic: Arrays, trajectory: Array, add: int, limit: int, utility: Uti
     }
 
 
-def _optimum(start: Kernel, samples: Array, values: Array, iterations: int) -> Kernel:
-    size = samples.shape[1]
-    low, high = (Kernel(np.full(size, width), *rest) for width, *rest in (LOW, HIGH))
+def _valued(critic: Arrays) -> tuple[Kernel, Array, Array]:
+    kernel, samples = Kernel.from_theta(critic["theta"]), critic["samples"]
+    return kernel, samples, kernel.gram(samples) @ critic["weights"]
+
+
+def _optimum(
+    start: Kernel, samples: Array, values: Array, widest: Array, iterations: int
+) -> Kernel:
+    low = Kernel(np.minimum(NARROWEST, widest), SIGNAL_BOUNDS[0], NOISE_BOUNDS[0])
+    high = Kernel(widest, SIGNAL_BOUNDS[1], NOISE_BOUNDS[1])
     some = slice(MOST_EVIDENCE_SAMPLES)
     return maximise_evidence(start, samples[some], values[some], low, high, iterations)

@@ -8,6 +8,8 @@ from ..settings import Settings
 
 MOST_SAMPLES = 4_000  # phase 1 holds a few matrices of this size squared
 
+Widths = list[Annotated[float, Field(ge=1e-3, le=1e6)]]
+
 
 class BoxSettings(Settings):
     """What the paper's learner and KHDP have in common."""
@@ -16,7 +18,7 @@ class BoxSettings(Settings):
     samples: int = Field(50, ge=2, le=MOST_SAMPLES, description="L, the size of the sample set.")
     discount: float = Field(0.5, ge=0, lt=1, description="β.")
     cost: list[Annotated[float, Field(ge=-1e3, le=1e3)]] = Field(
-        [1.0, 1.0],
+        [1.5, 1.0],
         min_length=1,
         max_length=4,
         description="c in the cost (Σ c·state/box)² of the next state; missing entries are 0.",
@@ -24,11 +26,14 @@ class BoxSettings(Settings):
 
 
 class PaperSettings(BoxSettings):
-    """GK-ADP as in the paper. Widths are in units of the box's half-range, squared."""
+    """GK-ADP as in the paper. Widths are in units of the box's half-range, squared.
 
-    widths: list[Annotated[float, Field(ge=1e-3, le=1e6)]] = Field(
-        [], description="Starting w of each state, then each action; empty: 1 for all."
-    )
+    Where `widths` or `widest` is empty, a cart-pole gets values that suit it, and any other plant
+    gets 1 and 100.
+    """
+
+    widths: Widths = Field([], description="Starting w of each state, then of each action.")
+    widest: Widths = Field([], description="The largest w that phase 1 aims for, in that order.")
     signal: float = Field(0.5, ge=1e-6, le=1e6, description="Starting v₁.")
     noise: float = Field(0.01, ge=1e-9, le=1e6, description="Starting v₀.")
 
