@@ -20,9 +20,10 @@ HELLO_INTERVAL = 1.0  # s
 LINGER_MS = 300  # zero can lose the last `stop`, and the default hangs at exit
 MAX_BACKLOG = 10_000  # messages read in one go, so that a flood cannot hold the loop
 
-# With no usable sample, unusable messages end the link once there are this many over this many
-# periods, which is about when the plant's watchdog trips; or after PATIENCE, however few.
+# With no usable sample, unusable messages end the link once there are BAD_STREAK of them and the
+# plant's watchdog has tripped anyway; or after PATIENCE, however few.
 BAD_STREAK = 3
+PAST_WATCHDOG = 0.15  # s
 PATIENCE = 2.0  # s
 # A lockstep plant waits for the answer to a sample that the node may never have seen whole.
 NUDGE_AFTER_MALFORMED, NUDGE_AFTER_SILENCE = 0.25, 3.0  # s
@@ -43,6 +44,21 @@ class ZmqPlant:
         self._connect_timeout = timeout
         self._socket: zmq.Socket[bytes] | None = None
         self._forget()
+
+    def _forget(self) -> None:
+        self._info: PlantInfo | None = None
+        self._lockstep = self._refused = False
+        self._last: Sample | None = None
+        self._unread: Sample | None = None
+        self._answered: int | None = None  # the newest sample answered, until a stop
+        self._u = 0.0
+        self._wait_ms: int | None = None
+        # What has happened since the last usable sample:
+        self._starved_since: float | None = None
+        self._nudged_at = 0.0
+        self._problem = ""
+        self._streak = 0
+        self._malformed = False
 
     def connect(self, period: float, lockstep: bool, seed: int) -> PlantInfo:
         """Say hello until the plant has sent its `info` and a first sample."""
@@ -102,21 +118,6 @@ class ZmqPlant:
         self._socket = None
         socket.context.destroy(LINGER_MS)
 
-    def _forget(self) -> None:
-        self._info: PlantInfo | None = None
-        self._lockstep = self._refused = False
-        self._last: Sample | None = None
-        self._unread: Sample | None = None
-        self._answered: int | None = None  # the newest sample answered, until a stop
-        self._u = 0.0
-        self._wait_ms: int | None = None
-        # What has happened since the last usable sample:
-        self._starved_since: float | None = None
-        self._nudged_at = 0.0
-        self._problem = ""
-        self._streak = 0
-        self._malformed = False
-
     def _open(self) -> None:
         socket = self._socket = zmq.Context().socket(zmq.DEALER)
         socket.immediate = True  # or commands for an absent plant would all reach the next one
@@ -130,7 +131,7 @@ class ZmqPlant:
             socket.connect(self.address)
         except zmq.ZMQError as error:
             self.close()
-            raise InputError(f"{self.address}: {zmq.strerror(error.errno)}") from None
+            raise InputError(f"{self.address}: {zmq.strerror(error.errno or 0)}") from None
 
     def _greet(self, hello: bytes) -> None:
         began = next_hello = monotonic()
@@ -229,9 +230,9 @@ class ZmqPlant:
         if self._starved_since is None:
             self._starved_since = began
         starved = now - self._starved_since
-        if self._streak and self._info is not None:
+        if self._streak:
             hopeless = self._streak >= BAD_STREAK and not self._lockstep
-            if starved > (BAD_STREAK * self._info.period if hopeless else PATIENCE):
+            if starved > (PAST_WATCHDOG if hopeless else PATIENCE):
                 raise self._failure(self._problem)
         if self._lockstep and self._answered is not None and self._last is not None:
             wait = NUDGE_AFTER_MALFORMED if self._malformed else NUDGE_AFTER_SILENCE

@@ -50,7 +50,7 @@ class Device:
 
         self._angle_offset = settings.angle_offset
         self._states = 4 if settings.cart else 2
-        self._reported = slice(0, self._states, 1 if settings.report_speeds else 2)
+        self._stride = 1 if settings.report_speeds else 2  # positions and speeds alternate
         self._noisy = any(settings.noise)
 
     @property
@@ -67,7 +67,8 @@ class Device:
         """Describe this plant to a node."""
         sim = self.settings
         track = sim.track if sim.cart else None
-        return PlantInfo(sim.name, period, STATE_NAMES[self._reported], track, sim.can_reset, boot)
+        signals = STATE_NAMES[: self._states : self._stride]
+        return PlantInfo(sim.name, period, signals, track, sim.can_reset, boot)
 
     def arm(self) -> None:
         """Clear a fault and let commands through."""
@@ -146,7 +147,7 @@ class Device:
         return Sample(
             self.seq,
             self._now / NANOSECONDS,
-            self.read()[self._reported],
+            self.read()[: self._states : self._stride],
             self.u,
             self.armed,
             self.fault,

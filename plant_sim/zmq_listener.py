@@ -52,7 +52,7 @@ class Listener:
             try:
                 socket.bind(address)
             except zmq.ZMQError as error:
-                raise InputError(f"{address}: {zmq.strerror(error.errno)}") from None
+                raise InputError(f"{address}: {zmq.strerror(error.errno or 0)}") from None
             self.address = socket.get_string(zmq.LAST_ENDPOINT)
             self._cleanup = stack.pop_all()
 

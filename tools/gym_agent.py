@@ -37,14 +37,16 @@ def train(
     *,
     bounds: ArrayLike | None = None,
     cost: Callable[[Array], float] | None = None,
+    greedy: float = 0.0,
     seed: int = 0,
     **settings: Any,
 ) -> GymPolicy:
-    """Learn by random actions, resetting whenever an episode ends or the state leaves its box.
+    """Learn, resetting whenever an episode ends or the state leaves its box.
 
     The box is ± `bounds`, or else the observation space, which must then be finite. `cost` maps the
     next observation, flattened, to a number from 0 to about 1; by default it is the negated reward.
-    Other keywords are keys of `[paper]`, such as `steps` and `samples`.
+    Actions are random, but for a share `greedy` that follows the critic and so reaches states that
+    random ones never do from the environment's own starts. Other keywords are keys of `[paper]`.
     """
     observations, actions = env.observation_space, env.action_space
     box_type = gymnasium.spaces.Box
@@ -61,11 +63,12 @@ def train(
     )
     paper = config_from_table({"paper": settings}).paper
     with one_blas_thread():
-        agent = Agent(paper, box, Box(actions.low, actions.high), np.random.default_rng(seed))
+        rng = np.random.default_rng(seed)
+        agent = Agent(paper, box, Box(actions.low, actions.high), rng)
         policy = GymPolicy(agent, actions)
         state = _flat(env.reset(seed=seed)[0])
         for _ in range(2 * paper.steps):  # the agent passes over steps that are not finite
-            action = agent.explore()
+            action = agent.act(state) if rng.random() < greedy else agent.explore()
             observation, reward, terminated, truncated, _ = env.step(policy.shaped(action))
             after = _flat(observation)
             agent.learn(state, action, -float(reward) if cost is None else cost(after), after)

@@ -23,6 +23,7 @@ from .gym_relay import Moment, SteppedRun
 Vector = NDArray[np.float32]
 
 ENV_ID = "gkadp/Plant-v0"
+ENTRY_POINT = f"{__name__}:PlantEnv"
 OBSERVATION_BOUND = (math.pi, 1e3, 1e3, 1e3)  # observations are clipped to it
 ENDLESS = ("run.duration=1e15", "test.steps=0")  # the caller decides when to stop
 
@@ -60,7 +61,7 @@ class PlantEnv(gymnasium.Env[Vector, Vector]):
         self.action_space = gymnasium.spaces.Box(-1.0, 1.0, (1,))
         if not settings.run.lockstep:
             arguments = {"config": settings, "plant": plant, "steps": steps, "reward": reward}
-            self.spec = EnvSpec(ENV_ID, PlantEnv, nondeterministic=True, kwargs=arguments)
+            self.spec = EnvSpec(ENV_ID, ENTRY_POINT, nondeterministic=True, kwargs=arguments)
         self._run: SteppedRun | None = None
         self._stop_run: Callable[[], object] = lambda: None
         self._left_box = False
@@ -89,12 +90,12 @@ class PlantEnv(gymnasium.Env[Vector, Vector]):
         if self._run is None or self._left_box:
             raise gymnasium.error.ResetNeeded("call reset() to start an episode")
         moment = self._run.step(float(np.asarray(action).item()))
-        self._left_box = moment.left_box
+        self._left_box = moment.cause == "left-box"
         self._elapsed += 1
         reward = float(self._reward(moment.state, moment.u))
         info = {"u": moment.u, "interventions": moment.interventions}
-        truncated = self._elapsed >= self._steps and not moment.left_box
-        return self._observation(moment), reward, moment.left_box, truncated, info
+        truncated = self._elapsed >= self._steps and not self._left_box
+        return self._observation(moment), reward, self._left_box, truncated, info
 
     def close(self) -> None:
         """Stop the plant and free it."""
@@ -128,4 +129,4 @@ class PlantEnv(gymnasium.Env[Vector, Vector]):
         return 1.0 - cost_rate(state, u, self._run.info.track if self._run else None)
 
 
-gymnasium.register(ENV_ID, f"{__name__}:PlantEnv")
+gymnasium.register(ENV_ID, ENTRY_POINT)

@@ -7,7 +7,7 @@ guard and the watchdog are served while an agent trains.
 
 from queue import Empty, SimpleQueue
 from threading import Thread, current_thread
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -22,11 +22,14 @@ from .config import Config
 from .wiring import make_core
 
 
+Cause = Literal["look", "step", "left-box"]
+
+
 class Moment(NamedTuple):
     """The plant after an action."""
 
     state: State
-    left_box: bool
+    cause: Cause
     episode: int  # one more each time the state leaves its box
     u: float  # what safety made of the action
     interventions: tuple[Intervention, ...]
@@ -56,14 +59,14 @@ class _RelayLearner(Learner):
     def act(self, observation: Observation) -> float:
         self.model, self._running = observation.model, True
         if self._owed:
-            self._reply(observation.state, left_box=False)
+            self._reply(observation.state, "step")
         while not self.inbox:
             try:
                 request = self.requests.get(timeout=self._wait)
             except Empty:
                 break
             if request.u is None:
-                self._reply(observation.state, left_box=False)
+                self._reply(observation.state, "look")
             elif request.episode == self._episode:
                 self._owed = True
                 return request.u
@@ -76,11 +79,11 @@ class _RelayLearner(Learner):
         elif tick.record.mode == "resetting" and self._running:
             self._running = False
             self._episode += 1
-            self._reply(tick.record.state, left_box=True)
+            self._reply(tick.record.state, "left-box")
 
-    def _reply(self, state: State, left_box: bool) -> None:
+    def _reply(self, state: State, cause: Cause) -> None:
         self._owed = False
-        self.replies.put(Moment(state, left_box, self._episode, *self._applied))
+        self.replies.put(Moment(state, cause, self._episode, *self._applied))
 
 
 class _RelayListener(Listener):
@@ -123,8 +126,8 @@ class SteppedRun:
     def look(self) -> Moment:
         """Return the state, once it is inside its box."""
         self._learner.requests.put(_Request(None))
-        while (moment := self._reply()).left_box:
-            pass
+        while (moment := self._reply()).cause != "look":
+            pass  # left over from the last episode
         return moment
 
     def step(self, u: float) -> Moment:

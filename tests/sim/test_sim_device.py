@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from conformance import PlantContract
+from pages import example
 
 from gkadp.controller.errors import InputError, PlantError
 from gkadp.plant_sim.device import Device
@@ -170,3 +171,9 @@ def test_the_link_meter_counts_from_the_first_answer_to_the_last():
     figures = meter.summary()
     assert (figures["answered"], figures["unanswered"]) == (3, 1)
     assert figures["latency_median_s"] == pytest.approx(0.002, rel=0.01)
+
+
+def test_the_plant_of_the_page_starts_where_it_says(tmp_path):
+    (tmp_path / "mine.toml").write_text(example("simulate.md", "toml"))
+    sample = Device(load_config(tmp_path / "mine.toml").sim).sample()
+    assert sample.values == pytest.approx((2.6, 0.15), abs=0.03)

@@ -35,13 +35,12 @@ def command(
     from ...plant_sim.zmq_server import Server
     from ..config import configure
     from ..run.console import Console
-    from ..signals import exit_on_signals
 
     if serial and (bind is not None or keys is not None):
         raise InputError("--serial does not go with --bind or --keys")
     settings = configure(config, overrides, has_plant=False)
     gc.freeze()  # or a full collection would hold up a sample
-    with exit_on_signals(), Console(as_json=False) as console:
+    with Console(as_json=False) as console:
         if serial:
             from ...plant_sim.serial_server import serve_serial
 

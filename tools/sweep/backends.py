@@ -48,9 +48,11 @@ def on_dask(work: Callable[[Any], Any], tasks: Mapping[int, Any], scheduler: str
     """Run on a Dask cluster whose workers have the same gkadp installed."""
     try:
         from distributed import Client, KilledWorker, as_completed
+        from distributed.comm.addressing import get_address_host_port
     except ImportError:
         raise InputError("--scheduler needs Dask: pip install 'gkadp[dask]'") from None
     try:
+        get_address_host_port(scheduler, strict=False)  # a Client hangs at exit on a malformed one
         client = Client(scheduler, timeout=SCHEDULER_TIMEOUT, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"no Dask scheduler at {scheduler}: {error}") from None

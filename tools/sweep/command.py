@@ -67,7 +67,6 @@ def command(
     """
     from ...controller.files import check_destination
     from ..config import configure
-    from ..signals import exit_on_signals
     from . import output
     from .statistics import summarise
     from .sweep import sweep
@@ -87,19 +86,18 @@ def command(
         failures.mkdir(parents=True, exist_ok=True)
     journal = out.with_name(f"{name}.journal")
 
-    with exit_on_signals():
-        groups = sweep(
-            base,
-            seeds=seeds,
-            first_seed=first_seed,
-            overrides=overrides,
-            grid=grid,
-            envelope=envelope,
-            workers=workers,
-            scheduler=scheduler,
-            journal=journal,
-            progress=True,
-        )
+    groups = sweep(
+        base,
+        seeds=seeds,
+        first_seed=first_seed,
+        overrides=overrides,
+        grid=grid,
+        envelope=envelope,
+        workers=workers,
+        scheduler=scheduler,
+        journal=journal,
+        progress=True,
+    )
     output.write_csv(out, (group.settings | group.summary for group in groups))
     if runs_out is not None:
         output.write_csv(runs_out, (group.settings | run for group in groups for run in group.runs))

@@ -1,6 +1,7 @@
 """Finished results on disk, one JSON line each, so that interrupted work can resume."""
 
 import json
+import os
 from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
@@ -26,6 +27,7 @@ class Journal:
 
     def __init__(self, path: Path) -> None:
         self.results: dict[str, Any] = {}
+        self._path = path
         self._file = path.open("a+b", buffering=0)
         self._file.seek(0)
         start = self._file.read(len(HEADER))
@@ -47,5 +49,8 @@ class Journal:
         return json.loads(line)[1]
 
     def close(self) -> None:
-        """Close the file."""
+        """Close the file, and remove it if it holds nothing."""
+        empty = self._file.seek(0, os.SEEK_END) == len(HEADER)
         self._file.close()
+        if empty:
+            self._path.unlink(missing_ok=True)
