@@ -21,7 +21,6 @@ from ..controller.worker import InlineWorker
 from .config import Config
 from .wiring import make_core
 
-
 Cause = Literal["look", "step", "left-box"]
 
 
