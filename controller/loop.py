@@ -6,7 +6,6 @@ Signals, keys, faults and a normal end all leave through the core's `stop` comma
 exception leaves through `Plant.close`, so the drive is zero however the loop ends.
 """
 
-import os
 from collections import deque
 from collections.abc import Sequence
 from time import perf_counter
@@ -25,9 +24,6 @@ Inbox = deque[Event]
 
 PATIENCE = 10.0  # s for a sample that no clock paces: the first, and each one in lockstep
 GLANCE = 0.02  # s between looks at the inbox during a long wait
-
-# A sent command is still with ZeroMQ's thread or the kernel's, which may be queued for this core.
-_give_way = getattr(os, "sched_yield", lambda: None)
 
 
 class Tick(NamedTuple):
@@ -91,8 +87,6 @@ def run_loop(
             except PlantError as error:
                 inbox.append(Event("fault", str(error)))
             sent = perf_counter()
-            if not lockstep:
-                _give_way()
             record = core.settle()
             busy = perf_counter() - received
             tick = Tick(sample, events, command, record, received, sent - received, busy)
