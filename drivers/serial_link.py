@@ -1,10 +1,9 @@
 """The node's end of the serial protocol: handshake, newest reading, unwrapped counters."""
 
-import secrets
+import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from statistics import median
 from typing import NamedTuple, NoReturn, Self
 
 from ..controller.errors import PlantError
@@ -40,7 +39,7 @@ class SerialLink:
         self._port: Port | None = port
         self._clock = clock
         self._decoder = wire.Decoder()
-        self._token = secrets.randbelow(0xFFFF)
+        self._token = int.from_bytes(os.urandom(2))
         self._asked: set[int] = set()
         self._info: Info | None = None
         self._heard = b""  # the first bytes, to name a wrong set-up
@@ -69,13 +68,13 @@ class SerialLink:
         raise PlantError(f"{self.name} {self._diagnosis(timeout)}")
 
     def round_trip(self, period: float) -> float:
-        """Return the median time from a message to its answer, s. Acts as `start` does."""
+        """Return the time from a message to its answer, s. Acts as `start` does."""
         times = []
         for _ in range(PINGS):
             sent = self._clock()
             self.start(period)
             times.append(self._clock() - sent)
-        return median(times)
+        return min(times)  # a busy computer delays some answers, a slow adapter all of them
 
     def receive(self, timeout: float) -> Reading | None:
         """Return the newest unread reading, waiting up to `timeout` seconds for one."""

@@ -43,8 +43,9 @@ def open_port(address: str, baud: int) -> Port:
         )
     except ValueError as error:
         raise InputError(f"cannot open {address}: {error}") from None
-    except OSError as error:
-        raise PlantError(f"cannot open {address}: {_CURES.get(error.errno or 0, error)}") from None
+    except Exception as error:  # pyserial lets termios.error and its URL handlers' errors through
+        cause = _CURES.get(getattr(error, "errno", 0), error)
+        raise PlantError(f"cannot open {address}: {cause}") from None
     # Only some adapters on Linux have this switch. The link measures the latency either way.
     with suppress(AttributeError, NotImplementedError, ValueError):
         port.set_low_latency_mode(True)

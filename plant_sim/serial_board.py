@@ -56,6 +56,22 @@ class VirtualBoard:
         self._random = Random(f"board {settings.seed}")
         self.power_up()
 
+    def _boot(self) -> None:
+        settings, device = self._settings, self.device
+        self._disarm_afresh()
+        self._decoder = wire.Decoder()
+        self._origin = self.wiring.counts(device)
+        self._angle_errors = self._boot_token = self._period_us = 0
+        self._awake_at, self._sample_at = device.t + settings.boot_delay, math.inf
+        self._clock_zero = device.t + (settings.wrap_after or 0.0)
+        self._seq = -round((settings.wrap_after or 0.0) / 0.02)
+        self.outbox.append(self._random.randbytes(settings.boot_noise))
+
+    def _disarm_afresh(self) -> None:
+        self.device.stop()
+        self.device.fault = None
+        self._limits: wire.Limits | None = None
+
     @property
     def homed(self) -> bool:
         """Whether the node has set the travel limit, which is the last step of homing."""
@@ -97,22 +113,6 @@ class VirtualBoard:
         if now >= self._sample_at:
             self._sample_at += self._period_us / 1e6
             self._send_sample()
-
-    def _boot(self) -> None:
-        settings, device = self._settings, self.device
-        self._disarm_afresh()
-        self._decoder = wire.Decoder()
-        self._origin = self.wiring.counts(device)
-        self._angle_errors = self._boot_token = self._period_us = 0
-        self._awake_at, self._sample_at = device.t + settings.boot_delay, math.inf
-        self._clock_zero = device.t + (settings.wrap_after or 0.0)
-        self._seq = -round((settings.wrap_after or 0.0) / 0.02)
-        self.outbox.append(self._random.randbytes(settings.boot_noise))
-
-    def _disarm_afresh(self) -> None:
-        self.device.stop()
-        self.device.fault = None
-        self._limits: wire.Limits | None = None
 
     def _passed(self, moment: float | None) -> bool:
         return moment is not None and self.device.t - self._opened_at >= moment

@@ -10,7 +10,7 @@ TICK = 0.02  # s; homing keeps this period, whatever the run's is
 SILENCE = 0.5  # s without a sample
 CONFIRM_TICKS = 50  # for a sample to show that a message was heard
 
-_ADVICE = {
+_ADVICE: dict[int, str] = {
     Fault.WATCHDOG: "its watchdog cut the drive, as no command came for 0.1 s",
     Fault.EMERGENCY_STOP: "the emergency stop is pressed, or its input is not wired to ground",
     Fault.LIMIT_SWITCH: "a limit switch opened",
@@ -88,5 +88,5 @@ class Cart:
         return reading
 
     def _stopped(self) -> PlantError:
-        reason = _ADVICE.get(self.now.fault, "it does not follow commands")  # type: ignore[call-overload]
+        reason = _ADVICE.get(self.now.fault, "it does not follow commands")
         return PlantError(f"the rig stopped while homing: {reason}")

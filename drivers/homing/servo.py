@@ -26,7 +26,14 @@ class Servo:
         # Both are by direction, as deadbands differ, and grow until a push has an effect.
         self._breakaway = {response.direction: response.breakaway, -response.direction: 0.0}
         self._brake = {1: 0.0, -1: 0.0}
-        self._way = 0
+        self._start(response.direction)
+
+    def _start(self, way: int) -> None:
+        self._way = way
+        self._drive = self._breakaway[way]
+        self._integral = self._target = 0.0
+        self._braking = self._overshot = False
+        self._at_limit = self._stuck = self._too_fast = self._braked = 0  # ticks in a row
 
     @property
     def position(self) -> float:
@@ -42,18 +49,18 @@ class Servo:
         """Whether the cart stands although the drive is at its limit."""
         span = ticks(STALL)
         recent = self._cart.positions[-span:]
-        return self._way != 0 and self._at_limit >= span and max(recent) - min(recent) <= 2
+        return self._at_limit >= span and max(recent) - min(recent) <= 2
 
     def release(self) -> None:
         """Forget the push against an end."""
-        self._way = 0
+        self._start(self._way)
 
     def step(self, way: int, target: float, fine: float) -> None:
         """Run one tick toward a speed in the direction `way`. A speed below `fine` is standing."""
         if way != self._way:
             self._start(way)
         speed = way * self.speed()
-        gained = speed - way * self.speed(ago=3)
+        gained = speed - way * self.speed(ago=3)  # in the last three ticks
         error = target - speed
         if self._integral > 0 and target < self._target:  # drag falls with the speed
             self._integral *= target / self._target
@@ -67,13 +74,6 @@ class Servo:
             drive = self._forward_drive(target, speed, gained, fine)
         self._at_limit = self._at_limit + 1 if drive >= self._limit else 0
         self._cart.step(way * drive)
-
-    def _start(self, way: int) -> None:
-        self._way = way
-        self._drive = self._breakaway[way]
-        self._integral = self._target = 0.0
-        self._braking = self._overshot = False
-        self._at_limit = self._stuck = self._too_fast = self._braked = 0
 
     def _forward_drive(self, target: float, speed: float, gained: float, fine: float) -> float:
         breakaway, error = self._breakaway[self._way], target - speed

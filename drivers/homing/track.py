@@ -59,6 +59,12 @@ class Track:
                 "the limit-switch input is open all along the track; wire the switches normally "
                 "closed, or connect the input to ground"
             )
+        short = self._first * (self._servo.position - self._ends[-self._first])
+        if short > 5 * CENTRED * (self._ends[1] - self._ends[-1]):
+            raise PlantError(
+                "the cart did not come back along the track; it is jammed, its encoder froze, or "
+                "the motor turns only one way (check BRIDGE in the sketch)"
+            )
         return self._ends[-1], self._ends[1]
 
     def centre(self) -> None:

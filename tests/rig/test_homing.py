@@ -105,7 +105,13 @@ def faulty(spoil):
     [
         ({"full_force": 0.0}, {}, {}, "did not change at 40% drive"),
         ({}, {}, {"board": faulty(lambda t, a, x: (a, 0))}, "the cart's encoder"),
-        ({}, {}, {"board": faulty(lambda t, a, x: (a, x * (t < 1.5)))}, "clear the track"),
+        (
+            {},
+            {},
+            {"board": faulty(lambda t, a, x: (a, x if t < 1.5 else 900))},
+            "did not come back",
+        ),
+        ({"deadband_down": 0.9}, {}, {}, "only one way"),
         ({}, {}, {"board": faulty(lambda t, a, x: (0, x))}, "pole did not swing"),
         ({}, {"travel_counts": None}, {"board": faulty(lambda t, a, x: (0, x))}, "did not swing"),
         ({"track": 0.2}, {}, {}, "travels 579. counts, and rig.travel_counts is 8696"),

@@ -1,6 +1,7 @@
 """What goes wrong between the node and a board."""
 
 import math
+import socket
 import sys
 from itertools import pairwise
 
@@ -192,6 +193,16 @@ def test_a_write_that_never_returns_is_a_fault(live):
     with pytest.raises(PlantError, match="Write timeout"):
         for _ in range(100_000):
             link.drive(0, 0.0)
+
+
+def test_a_pyserial_url_works_as_a_port_does():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        link = SerialLink.open(f"socket://127.0.0.1:{server.getsockname()[1]}", 500_000)
+        with server.accept()[0] as board:
+            board.sendall(b"".join(wire.encode(wire.RawSample(n, *[0] * 8)) for n in (1, 2, 3)))
+            link.drive(link.receive(30).seq, -0.5)
+            assert wire.Decoder().feed(board.recv(100)) == [wire.Drive(3, -5000)]
+        link.close()
 
 
 def test_another_package_plugs_in_through_an_entry_point(tmp_path, monkeypatch):
