@@ -7,7 +7,7 @@ from ..controller.errors import InputError
 from ..controller.files import check_destination
 from ..controller.log.container import MAGIC
 from ..controller.log.reader import Log
-from .text import printable
+from .text import one_line
 
 
 def is_mcap(path: Path) -> bool:
@@ -30,4 +30,4 @@ def check_output(out: Path, *inputs: Path) -> None:
 def tell_loss(log: Log) -> None:
     """Say on standard error how much the pass just made over a log found missing."""
     if log.loss:
-        print(printable(f"{log.path}: {log.loss}"), file=sys.stderr)
+        print(one_line(f"{log.path}: {log.loss}"), file=sys.stderr)

@@ -46,7 +46,7 @@ def command(
     from ...controller.files import replacing
     from ...controller.log.reader import Log
     from ..log_files import check_output, is_mcap
-    from ..text import printable
+    from ..text import one_line
     from .findings import identify
     from .recording import from_log, from_table
     from .telling import as_lines, as_object
@@ -67,6 +67,6 @@ def command(
         with replacing(out) as stream:
             stream.write(twin_config(findings, recording, file, travel).encode())
     for line in [*as_lines(findings), *([f"wrote {out}"] if out else [])]:
-        print(printable(line), file=sys.stderr if as_json else sys.stdout)
+        print(one_line(line), file=sys.stderr if as_json else sys.stdout)
     if as_json:
         print(orjson.dumps(as_object(findings)).decode())

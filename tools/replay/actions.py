@@ -9,7 +9,7 @@ from ...controller.log.reader import Log
 from ...controller.log.verify import verify
 from ...controller.policy_file import check_destination, load_policy, save_policy
 from ..log_files import tell_loss
-from ..text import printable
+from ..text import one_line
 from ..view.server import PageServer, has_desktop, open_browser
 from ..wiring import make_core, make_learner
 from .differences import tell_differences
@@ -69,4 +69,4 @@ def play(
 
 def _print(lines: Iterable[str]) -> None:
     for line in lines:
-        print(printable(line))
+        print(one_line(line))
