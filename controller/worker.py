@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
+import cloudpickle  # unlike pickle, it carries functions defined in a user's script
 import numpy as np
 
 from .learner import Arrays
@@ -56,8 +57,6 @@ def pack_job(work: Work) -> bytes | Event:
 
     Both workers go through this copy, so that they see the same arrays in the same layout.
     """
-    import cloudpickle  # unlike pickle, it carries functions defined in a user's script
-
     try:
         return bytes(cloudpickle.dumps(work))
     except Exception as error:

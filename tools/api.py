@@ -132,7 +132,7 @@ def run(
                 warn=say or warnings.warn,
             )
             stack.callback(writer.close)
-        watchers: list[Listener] = [timer, *([writer] if writer else []), *listeners]
+        watchers: list[Listener] = [timer, *([writer] if writer else [])]
         if view:
             from .view.listener import ViewListener
 
@@ -158,7 +158,7 @@ def run(
             worker,
             policy=policy,
             frozen=freeze,
-            listeners=watchers,
+            listeners=[*watchers, *listeners],
             inbox=inbox,
         )
     return Result(

@@ -99,10 +99,16 @@ def test_after_sigkill_no_child_is_left_and_the_log_verifies(tmp_path):
     assert "cut off" in log.loss
 
 
-def test_a_dead_simulator_is_a_fault_with_status_3(tmp_path):
+def test_only_the_node_has_real_time_priority_and_a_dead_simulator_gives_status_3(tmp_path):
     words = [word for word in ENDLESS if word != "--lockstep"]
     with running(tmp_path, words) as node:
+        permitted = subprocess.run(["chrt", "--rr", "1", "true"]).returncode == 0
+        raised = [
+            os.sched_getparam(t.id).sched_priority for t in psutil.Process(node.pid).threads()
+        ]
+        assert raised[0] == permitted and sum(raised) >= 5 * permitted
         for child in psutil.Process(node.pid).children():
+            assert os.sched_getparam(child.pid).sched_priority == 0
             child.kill()
         _, errors = node.communicate(timeout=60)
     assert node.returncode == 3
@@ -178,6 +184,18 @@ def test_a_missing_plant_gets_one_line_and_status_3(tmp_path, monkeypatch, capfd
     assert main(["run", "--plant", str(tmp_path / "ttyNone"), "--json"]) == 3
     out, errors = capfd.readouterr()
     assert "ttyNone" in json.loads(out)["fault"] and len(errors.splitlines()) == 1
+
+
+def test_nothing_is_imported_once_the_loop_turns(tmp_path):
+    script = (
+        "import sys; from gkadp.tools import api\n"
+        "class Watch(api.Listener):\n"
+        "    def start(self, info): self.before = set(sys.modules)\n"
+        "    def tick(self, tick): self.new = set(sys.modules) - self.before\n"
+        "api.run(lockstep=True, duration=4, listeners=[watch := Watch()])\n"
+        "print(sorted(watch.new))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path) == b"[]\n"
 
 
 def test_help_imports_nothing_heavy():

@@ -10,9 +10,11 @@ import serial
 import zmq
 
 from ...drivers import serial_protocol as wire
+from ..run.priority import set_priority
 
 PERIOD = 0.02  # s
 TIMEOUT = 10  # s
+PRIORITY = 1  # as `gkadp run` asks for, so that the two meet the same scheduler
 
 
 def echo_zmq(address: str, ticks: int) -> None:
@@ -23,6 +25,8 @@ def echo_zmq(address: str, ticks: int) -> None:
         hello = {"type": "hello", "version": 1, "period": PERIOD, "lockstep": False, "seed": 0}
         socket.send(msgpack.packb(hello))
         socket.send(msgpack.packb({"type": "arm"}))
+        socket.recv()  # the info, after which ZeroMQ's threads are running
+        set_priority(PRIORITY)
         while ticks:
             message = msgpack.unpackb(socket.recv())
             if message["type"] == "sample":
@@ -34,6 +38,7 @@ def echo_zmq(address: str, ticks: int) -> None:
 def echo_serial(address: str, ticks: int) -> None:
     """Answer this many samples over a serial port."""
     decoder = wire.Decoder()
+    set_priority(PRIORITY)
     with serial.Serial(address, timeout=0.2) as port:
         for _ in range(5 * TIMEOUT):  # opening the port reboots the board
             port.write(wire.encode(wire.Hello(wire.VERSION, 1, round(1e6 * PERIOD))))

@@ -69,6 +69,7 @@ def command(
         from .. import api
         from ..config import configure
         from .console import Console
+        from .priority import RealTimePriority
         from .stop import Interrupted, StopKeys, StopSignals
         from .story import Story
         from .summary import tell_no_run, wind_up
@@ -81,6 +82,9 @@ def command(
         inbox = api.Inbox()
         signals, keys = StopSignals(inbox), StopKeys(inbox)
         console = stack.enter_context(Console(as_json))
+        listeners = [signals, keys, Story(console, keys.available)]
+        if settings.worker.node_priority and not (lockstep or settings.run.lockstep):
+            listeners.append(RealTimePriority(settings.worker.node_priority))
         try:
             stack.enter_context(signals.installed())
             if child is not None and settings.rig.address:
@@ -99,7 +103,7 @@ def command(
                 policy=policy,
                 freeze=freeze,
                 view=view,
-                listeners=[signals, keys, Story(console, keys.available)],
+                listeners=listeners,
                 inbox=inbox,
                 say=console.say,
             )
