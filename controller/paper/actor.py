@@ -8,7 +8,6 @@ from ..kernels.regression import solve
 from ..learner import Array, Arrays
 from .critic import Critic, with_reflections
 
-POOL = 4  # candidates for each extra state of the support
 MOST_SAMPLE_STATES = 300  # bounds the fit, which is cubic, whatever L is
 ITERATIONS = 12
 
@@ -30,14 +29,20 @@ class Actor:
 
 
 def fit_actor(arrays: Arrays, state_size: int, extra: int, seed: int) -> Arrays:
-    """Seek the best action at each state of the support and fit an `Actor` through the pairs."""
+    """Seek the best action at each state of the support and fit an `Actor` through the pairs.
+
+    The support is the sample states and `extra` random ones. ALD leaves the sample states near the
+    edges of the box, where they say too little about the surface on which the action changes sign.
+    """
     critic = Critic.from_arrays(arrays, state_size)
+    drawn = np.random.default_rng(seed).uniform(-1.0, 1.0, ((extra + 1) // 2, state_size))
     support = np.vstack(
-        (critic.samples[:MOST_SAMPLE_STATES, :state_size], _switching_states(critic, extra, seed))
+        (critic.samples[:MOST_SAMPLE_STATES, :state_size], with_reflections(drawn)[:extra])
     )
-    start = Kernel(np.ones(state_size), 1.0, 0.01)
-    low = Kernel(np.full(state_size, 0.02), 0.1, 1e-3)
-    high = Kernel(np.full(state_size, 1e3), 10.0, 0.1)
+    start = Kernel(np.ones(state_size), 1.0, 0.05)
+    # A narrower or more exact actor copies the critic's ripples, on which the pole comes to rest.
+    low = Kernel(np.full(state_size, 0.6), 0.1, 0.03)
+    high = Kernel(np.full(state_size, 1e3), 10.0, 0.3)
     widths, weights = [], []
     for best in critic.seek(support)[0].T:
         kernel = maximise_evidence(start, support, best, low, high, ITERATIONS)
@@ -48,17 +53,3 @@ def fit_actor(arrays: Arrays, state_size: int, extra: int, seed: int) -> Arrays:
         "actor_widths": np.array(widths),
         "actor_weights": np.column_stack(weights),
     }
-
-
-def _switching_states(critic: Critic, count: int, seed: int) -> Array:
-    """Return about `count` states: a third anywhere, and the rest where the best action is least.
-
-    The sample states alone say too little about where the action changes sign, and that surface
-    sets the angle at which the pole comes to rest.
-    """
-    pairs = count // 2
-    pool = np.random.default_rng(seed).uniform(-1.0, 1.0, (POOL * pairs, critic.state_size))
-    anywhere, rest = np.split(pool, [pairs // 3])
-    effort = np.abs(critic.seek(rest)[0]).min(axis=1)
-    switching = rest[np.argsort(effort, kind="stable")[: pairs - len(anywhere)]]
-    return with_reflections(np.vstack((anywhere, switching)))

@@ -50,7 +50,7 @@ class PaperSettings(BoxSettings):
         "kernel", description="Act through the kernel actor, or by searching the critic."
     )
     actor_support: int = Field(
-        150, ge=0, le=1_000, description="States that the actor is fitted on besides the samples."
+        100, ge=0, le=1_000, description="States that the actor is fitted on besides the samples."
     )
 
     refine_every: int = Field(0, ge=0, description="Steps between runs of Algorithm 2; 0 is off.")
