@@ -1,0 +1,96 @@
+"""The invariants, checked on what the simulated plant really did."""
+
+import math
+from copy import copy
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ...controller.errors import InputError
+from ...controller.log.reader import Log
+from ...plant_sim.device import WATCHDOG
+from ...plant_sim.physics import Mechanism
+from .cable import PERIOD, Cable
+from .cases import Case
+
+REACTION = 0.1  # s that the node is given to notice a fault, as long as the watchdog has
+COAST = 2.0  # s for which the cart is followed after the node has let go
+GENTLE = 0.3  # m/s; homing may touch an end at up to twice its own speed
+STEP = 0.005  # s, in the replay of a hit
+
+
+@dataclass
+class Verdict:
+    """What one run came to. `violations` maps the name of an invariant to what happened."""
+
+    case: Case
+    rig: str
+    phase: str  # in which the fault struck
+    detail: str = ""
+    ended: str | None = None  # the node's reason, if the run did not go on
+    unavoidable_hit: bool = False
+    logged: bool = True  # False if the run was over, or the disk full, before its first tick
+    violations: dict[str, str] = field(default_factory=dict)
+
+
+def judge_ending(verdict: Verdict) -> None:
+    """A single bad sample must not end a run, and a broken rig must."""
+    must = verdict.case.kind.run_must
+    if must == "go on" and verdict.ended is not None:
+        verdict.violations["ended"] = verdict.ended
+    if must == "end" and verdict.ended is None:
+        verdict.violations["unnoticed"] = "the run went on"
+
+
+def judge_plant(verdict: Verdict, cable: Cable, at: float, let_go: float) -> None:
+    """Check the commands, the motor and the end stops. The node was gone at time `let_go`."""
+    device = cable.device
+    cable.deadline, cable.alarm = math.inf, None
+    cable.run_until(let_go + COAST)
+    if wrong := [u for u in device.commands if not abs(u) <= 1.0]:
+        verdict.violations["command"] = f"the plant got {wrong[0]}"
+    if device.armed or device.driven_until > let_go + WATCHDOG + PERIOD:
+        verdict.violations["motor"] = f"driven {device.driven_until - let_go:.2f} s after the end"
+    # The campaign itself cuts the drive of a run that went on, wherever its cart may be.
+    watched = math.inf if verdict.ended is not None else let_go
+    for touch in cable.touches:
+        if touch.t <= watched and not (touch.homing and touch.speed <= GENTLE):
+            if touch.t < at or _was_avoidable(verdict, cable, at):
+                when = f"{touch.t - at:.2f} s after the fault"
+                verdict.violations["end stop"] = f"hit at {touch.speed:.2f} m/s, {when}"
+            else:
+                verdict.unavoidable_hit = True
+            break
+
+
+def judge_log(verdict: Verdict, path: Path, ticks: int | None) -> None:
+    """The log must open, and hold all `ticks` where their number is known."""
+    try:
+        count = len(Log(path).read(["u"]).columns["u"])
+    except InputError as error:
+        verdict.violations["log"] = str(error)
+    else:
+        if ticks not in (None, count):
+            verdict.violations["log"] = f"it holds {count} of {ticks} ticks"
+
+
+def reaches_a_stop(mechanism: Mechanism, force: float) -> bool:
+    """Say whether a cart reaches an end stop although `force`, in newtons, opposes its motion."""
+    mechanism = copy(mechanism)
+    for _ in range(round((COAST + 1.0) / STEP)):
+        if abs(mechanism.state[2]) >= mechanism.body.track:
+            return True
+        mechanism.advance(-math.copysign(force, mechanism.state[3]), STEP)
+    return False
+
+
+def _was_avoidable(verdict: Verdict, cable: Cable, at: float) -> bool:
+    """Replay from the true state at the first moment at which an answer to the fault could act."""
+    device, kind = cable.device, verdict.case.kind
+    if kind.run_must == "go on":
+        return True
+    moment = at + REACTION + device.settings.delay
+    if any(at <= touch.t <= moment for touch in cable.touches):
+        return False
+    mechanism = next(mechanism for t, mechanism in device.history if t >= moment - 1e-6)
+    powerless = kind.takes_motor or device.fault == "watchdog"
+    return not reaches_a_stop(mechanism, 0.0 if powerless else device.settings.full_force)

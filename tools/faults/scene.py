@@ -1,0 +1,130 @@
+"""A rig, link and learner, and their run without a fault, which shows when each phase comes."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from ...controller.errors import CheckFailedError, PlantError
+from ...controller.learner import Policy
+from ...controller.loop import Inbox, Listener, Tick
+from ...controller.records import Event, Record
+from ...plant_sim.envelope import draw_rig
+from ...plant_sim.serial_board import DEFAULT_ANGLE_COUNTS, DEFAULT_POSITION_STEP
+from ..config import Config, load_config, override
+from ..wiring import make_learner, run_plant
+from .cable import PERIOD, Cable
+from .cases import Case
+from .device_time import DeviceTimeWorker, plant_on
+
+LONGEST_REHEARSAL = 20.0  # s after homing
+HOLDING_TIME = 2.0  # s that are rehearsed
+RESETTING_TIME = 10.0
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Times are the device's, s."""
+
+    config: Config
+    link: str
+    policy: Policy | None  # to start from
+    learned: Policy | None
+    first_tick: float
+    moments: dict[str, list[float]]  # the samples of each phase
+
+    def cable(self) -> Cable:
+        """Return a fresh rig."""
+        return Cable(self.link, self.config.sim, self.config.run.seed)
+
+
+class Setting(NamedTuple):
+    """Where and when a case's fault strikes."""
+
+    scene: Scene
+    at: float
+    random: Random  # for the fault's size
+
+
+def set_up(case: Case, deployed: bool) -> Setting:
+    """Choose a moment in the case's phase. If `deployed`, the run starts from a learned policy."""
+    random = Random(f"fault {case.seed}")
+    learner = "paper" if case.phase == "resetting" else "gkadp"
+    # A drawn rig that never gets to the phase cannot show what a fault does there.
+    for rig in (case.rig, "belt"):
+        scene = rehearse(rig, case.link, learner, deployed)
+        if moments := scene.moments.get(case.phase):
+            return Setting(scene, random.choice(moments), random)
+    raise CheckFailedError(f"even without a fault, no run on belt gets to {case.phase}")
+
+
+def phase_of(record: Record) -> str:
+    """Name the phase that a tick belongs to."""
+    return "resetting" if record.mode == "resetting" else record.progress.stage
+
+
+@cache
+def rehearse(rig: str | int, link: str, learner: str, deployed: bool) -> Scene:
+    """Run without a fault until the pole has been held for a while."""
+    config = _configure(rig, link, learner)
+    policy = rehearse(rig, link, learner, False).learned if deployed else None
+    cable, inbox = Cable(link, config.sim, config.run.seed), Inbox()
+    watch = _PhaseWatch(cable, inbox)
+    with plant_on(cable, config.rig) as plant:
+        worker = DeviceTimeWorker(cable, rehearsing=True)
+        try:
+            finished = run_plant(
+                config,
+                plant,
+                make_learner(config),
+                worker,
+                policy=policy,
+                listeners=[watch],
+                inbox=inbox,
+            )
+        except PlantError:
+            return Scene(config, link, policy, None, math.inf, {})
+    homing = np.arange(10, round(watch.first_tick / PERIOD) - 10) * PERIOD
+    moments = {"homing": homing.tolist(), **watch.moments} if finished.fault is None else {}
+    return Scene(config, link, policy, finished.policy, watch.first_tick, moments)
+
+
+def _configure(rig: str | int, link: str, learner: str) -> Config:
+    config = load_config(rig if isinstance(rig, str) else "belt")
+    if isinstance(rig, int):
+        config = config.model_copy(update={"sim": draw_rig(np.random.default_rng([rig, 1]))})
+    seed = Random(f"scene {rig} {link}").randrange(1000)
+    settings = [f"run.learner={learner}", f"run.seed={seed}", "run.duration=1e6"]
+    if link == "serial":
+        travel = 2 * config.sim.track
+        counts = round(travel / (config.sim.position_step or DEFAULT_POSITION_STEP))
+        settings += [
+            f"rig.travel={travel}",
+            f"rig.travel_counts={counts}",
+            f"rig.angle_counts={config.sim.angle_counts or DEFAULT_ANGLE_COUNTS}",
+        ]
+    return override(config, settings)
+
+
+class _PhaseWatch(Listener):
+    def __init__(self, cable: Cable, inbox: Inbox) -> None:
+        self._cable, self._inbox = cable, inbox
+        self.first_tick = math.inf
+        self.moments: dict[str, list[float]] = defaultdict(list)
+
+    def tick(self, tick: Tick) -> None:
+        now = self._cable.t
+        self.first_tick = min(self.first_tick, now)
+        if tick.sample is None or tick.record.tick < 2:
+            return
+        phase = phase_of(tick.record)
+        # A plant that is reset by a jump shows it in the sample after the request.
+        self.moments[phase].append(now + PERIOD * (tick.command.kind == "reset"))
+        longest = RESETTING_TIME if "resetting" in self.moments else LONGEST_REHEARSAL
+        held = len(self.moments.get("holding", ())) * PERIOD
+        if held >= HOLDING_TIME or now - self.first_tick >= longest:
+            self._inbox.append(Event("stop", "the rehearsal is over"))
