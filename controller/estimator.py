@@ -91,6 +91,8 @@ class Estimator:
         state[0] = wrap(state[0])
         if len(state) > 2 and self._count:
             self.correction = state[3] - predicted[3]
+            if self.model is not None:
+                self._learn_offset(state, predicted, self.model)
         self.state, self.reading = tuple(state), reading
         self._count += 1
         self.distrusted = 0
@@ -182,10 +184,13 @@ class Estimator:
         gains = POLE_GAINS if model and abs(errors[0]) < SURPRISE else UNMODELLED_GAINS
         state[0] += gains[0] * errors[0]
         state[1] += gains[1] * errors[0] / span
-        if model and abs(state[0]) < 0.1 and abs(errors[0]) < SURPRISE:
-            # Upright, an offset shows as a steady error of the angle's acceleration.
-            trim = self._trim - OFFSET_RATE * gains[1] * errors[0] / span / model.gravity
+        return state
+
+    def _learn_offset(self, state: list[float], predicted: State, model: CartPoleModel) -> None:
+        """Upright, an offset shows as a steady error in the angle's acceleration."""
+        unexplained = state[1] - predicted[1] + model.coupling * (state[3] - predicted[3])
+        if abs(state[0]) < 0.15 and abs(unexplained) < 0.25:
+            trim = self._trim - OFFSET_RATE * unexplained / model.gravity
             trim = max(-LARGEST_TRIM, min(LARGEST_TRIM, trim))
             state[0] -= trim - self._trim
             self._trim = trim
-        return state

@@ -10,7 +10,7 @@ from .plant import PlantInfo
 PUSH_TIME = (0.06, 0.16)  # s, shortest and longest
 FIRST_STRENGTH = 0.45  # moves any supported cart, and is safe on the strongest
 WANTED_SPEED_CHANGE = 0.6  # m/s from one push
-LOOK_AHEAD = 0.2  # s
+LOOK_AHEAD = 0.12  # s
 WIDEST_ROOM = 0.5  # m
 LEAST_TIME = 0.6  # s of exploring before a model is relied on
 
@@ -20,7 +20,7 @@ class Explorer:
 
     def __init__(self, info: PlantInfo, rng: np.random.Generator) -> None:
         self._period = info.period
-        self._room = min(0.4 * (info.track or math.inf), WIDEST_ROOM)
+        self._room = min(0.45 * (info.track or math.inf), WIDEST_ROOM)
         self._rng = rng
         self._strength = FIRST_STRENGTH
         self._push = 0.0
@@ -44,7 +44,7 @@ class Explorer:
                 too_weak = self._speeds[1] - self._speeds[0] < WANTED_SPEED_CHANGE
                 self._strength = min(max(self._strength * (1.3 if too_weak else 0.85), 0.35), 1.0)
             size, length, chance = self._rng.random(3).tolist()
-            direction = -heading if straying else self._direction(angle, rate, chance, observation)
+            direction = -heading if straying else self._direction(angle, rate, chance)
             self._push = math.copysign(self._strength * (0.55 + 0.45 * size), direction)
             shortest, longest = PUSH_TIME
             self._left = round((shortest + (longest - shortest) * length) / self._period)
@@ -52,16 +52,8 @@ class Explorer:
         self._left -= 1
         return self._push
 
-    def _direction(
-        self, angle: float, rate: float, chance: float, observation: Observation
-    ) -> float:
-        """Mostly push so that a low pole gains energy, and a high one loses it."""
-        if math.cos(angle) > 0.9:  # near upright, stay there for as long as possible
-            helpful = angle + 0.2 * rate
-        else:
-            model = observation.model
-            lively = model is not None and rate * rate > 2.0 * model.gravity * (
-                0.6 - math.cos(angle)
-            )
-            helpful = rate * math.cos(angle) * (1.0 if lively else -1.0)
-        return helpful if chance < 0.8 and helpful else 0.9 - chance
+    @staticmethod
+    def _direction(angle: float, rate: float, chance: float) -> float:
+        """Mostly push so that a low pole swings wider, and a high one stays up."""
+        helpful = angle + 0.2 * rate if math.cos(angle) > 0.0 else -math.sin(angle)
+        return helpful if chance < 0.85 and helpful else 0.925 - chance

@@ -7,9 +7,9 @@ from .model import CartPoleModel
 from .plant import State
 
 # Until the cart is identified, a command has to be safe on the weakest and on the strongest
-# frictionless cart that is supported, with the longest delay.
-UNKNOWN_GAINS = (4.5, 40.0)  # m/s² at full drive
-UNKNOWN_DELAY = 2  # ticks
+# frictionless cart that is supported, as (m/s² at full drive, ticks of delay), with room to spare.
+UNKNOWN_CARTS = ((4.5, 2), (40.0, 0), (40.0, 2))
+UNKNOWN_SHARE = 0.85
 
 BRAKING = 0.75  # the part of full drive that is counted on, for errors in the model
 LEAST_MARGIN = 0.015  # m
@@ -57,15 +57,16 @@ class TrackGuard:
         sent: Sequence[float],
     ) -> float:
         """Return how far past the bound on one side the cart would come to rest, m."""
-        position, velocity = side * state[2], side * state[3]
         if model is not None:
             return self._modelled_reach(side, u, state, model) - self.bound
-        pushes = [side * sent[age] for age in range(UNKNOWN_DELAY - 1, -1, -1)] + [side * u]
-        reach = max(
-            self._reach(position, velocity, [gain * push for push in pushes], gain * self._limit)
-            for gain in UNKNOWN_GAINS
-        )
-        return reach - self.bound
+        reach = -math.inf
+        for gain, delay in UNKNOWN_CARTS:
+            # Without a model, the estimated velocity is the mean over the last period.
+            velocity = side * (state[3] + 0.5 * self._period * gain * sent[delay])
+            pushes = [side * gain * sent[age] for age in range(delay - 1, -1, -1)]
+            pushes.append(side * gain * u)
+            reach = max(reach, self._reach(side * state[2], velocity, pushes, gain * self._limit))
+        return reach - UNKNOWN_SHARE * self.bound
 
     def _reach(self, position: float, velocity: float, pushes: list[float], brake: float) -> float:
         """Return where a frictionless cart stops after some ticks of `pushes`, then `brake`."""

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .learner import Array
-from .model import CartPoleModel
+from .model import GRAVITY, CartPoleModel
 
 WINDOW = 0.2  # s, where speeds have to come from positions
 SHORT_WINDOW = 0.08  # s, where they are measured
@@ -114,7 +114,7 @@ def fit(data: Windows, period: float, start: Fit | None = None, passes: int = 4)
     """Fit the model, starting from an earlier fit if there is one.
 
     Each pass solves both equations for every delay, takes the best delay, and refreshes what is
-    not linear: which commands clear the deadband, the angle's offset and the outliers' weights.
+    not linear: which commands clear the deadband, and the outliers' weights.
     """
     result = _solve(data, period, start)
     for _ in range(passes - 1):
@@ -124,8 +124,9 @@ def fit(data: Windows, period: float, start: Fit | None = None, passes: int = 4)
 
 def residuals(data: Windows, period: float, model: CartPoleModel) -> tuple[Array, Array]:
     """Return what a model leaves unexplained in each window: rad/s² of pole, m/s² of cart."""
-    upright = model.gravity * np.array([math.cos(model.offset), math.sin(model.offset)])
-    pole = _pole_terms(data, model.offset) @ [upright[0], model.coupling, model.damping, upright[1]]
+    cos, sin = math.cos(model.offset), math.sin(model.offset)
+    turned = [model.gravity * cos, model.coupling * cos, model.damping, model.gravity * sin]
+    pole = _pole_terms(data) @ turned
     delays, filters = _delay_filters(data.commands.shape[1], delay_reach(period))
     nearest = filters[:, [int(np.abs(delays - model.delay).argmin())]]
     lost = [model.gain * model.deadband_up, model.gain * model.deadband_down]
@@ -151,9 +152,9 @@ def _delay_filters(commands: int, reach: int) -> tuple[Array, Array]:
     return delays, np.array(columns).T
 
 
-def _pole_terms(data: Windows, offset: float) -> Array:
-    push = math.cos(offset) * data.cos_push + math.sin(offset) * data.sin_push
-    return np.array([data.sin, -push, -data.rate, -data.cos]).T
+def _pole_terms(data: Windows) -> Array:
+    """Return the regressors of gravity·cos δ, coupling·cos δ, damping and gravity·sin δ."""
+    return np.array([data.sin, -data.cos_push, -data.rate, -data.cos - data.sin_push / GRAVITY]).T
 
 
 def _cart_terms(data: Windows, model: CartPoleModel | None, filters: Array) -> Array:
@@ -199,7 +200,7 @@ def _solve(data: Windows, period: float, last: Fit | None) -> Fit:
         pole_weight = pole_weight / (1.0 + (pole_misfit / (OUTLIER * pole_noise)) ** 4)
         cart_weight = cart_weight / (1.0 + (cart_misfit / (OUTLIER * cart_noise)) ** 4)
     _, pole, pole_errors, pole_noise = _regress(
-        _pole_terms(data, model.offset if model else 0.0)[None],
+        _pole_terms(data)[None],
         data.pole_acceleration,
         pole_weight,
         pole_noise,
@@ -218,7 +219,8 @@ def _solve(data: Windows, period: float, last: Fit | None) -> Fit:
     gain = math.copysign(max(abs(cart[0]), 1e-6), cart[0])
     deadbands = np.clip(cart[1:3] / gain, 0.0, LARGEST_DEADBAND)
     recoil = min(max(cart[5], 0.0), 0.9 / max(abs(pole[1]), 1e-6))  # the cart has some mass
-    found = [gravity, pole[1], max(pole[2], 0.0), gain, cart[3], max(cart[4], 0.0), recoil]
+    coupling = pole[1] * gravity / (pole[0] or gravity)
+    found = [gravity, coupling, max(pole[2], 0.0), gain, cart[3], max(cart[4], 0.0), recoil]
     found += [*deadbands, delays[best], math.asin(pole[3] / gravity)]
     errors = [*pole_errors[:3], cart_errors[0], *cart_errors[3:], *cart_errors[1:3] / abs(gain)]
     errors += [delays[1], pole_errors[3] / abs(gravity)]

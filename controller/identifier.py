@@ -11,7 +11,7 @@ REFIT_EVERY = 0.1  # s, while there is little data; four times as long once ther
 PLENTY = 3.0  # s of informative data
 MEMORY = 10.0  # s of informative data
 LEAST_DATA = 0.4  # s
-RECENT = 0.5  # s of informative data that have to disagree with the model before it is doubted
+RECENT = 0.7  # s of informative data that have to disagree with the model before it is doubted
 FORGET = 0.1  # what is left of the older data's weight when they do
 
 
@@ -98,7 +98,7 @@ class Identifier:
     def _forget_if_changed(self, data: Windows) -> bool:
         """Discount older data if most of the recent data disagree. A brief knock does not."""
         recent = round(RECENT / self._period)
-        if self.fit is None or self.model is None or len(data.weight) < 3 * recent:
+        if self.fit is None or self.model is None or len(data.weight) < 2 * recent:
             return False
         latest = data.take(slice(-recent, None))
         pole, cart = residuals(latest, self._period, self.fit.model)

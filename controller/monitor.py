@@ -12,12 +12,16 @@ UNFELT_SPEED_CHANGE = 0.4  # m/s of the cart, which no free pole can ignore
 FROZEN_TIME = 0.11  # s; for less than this, a reading may repeat where the pole turns round
 RESPONSE_TIME = 0.1  # s over which the cart's response to the drive is averaged
 BACKWARDS = -3.0  # m/s² for a unit command
+WRONG_FITS = 4  # in a row; one on little data can mistake a long delay for a wrong sign
 DELAYS = range(4)  # ticks, any of which may be the rig's until it is identified
 
 MOTOR_REVERSED = "the cart moves against the command: the motor or the cart's encoder is reversed"
 ANGLE_REVERSED = "the pole swings the wrong way when the cart moves: the angle's sign is reversed"
 ANGLE_UPSIDE_DOWN = "the pole rests where its angle reads 0: that reading must mean upright"
-CART_STALLED = "the cart does not move when driven: it is jammed, unpowered, or its encoder is dead"
+CART_STALLED = (
+    "the cart does not move when driven: "
+    "it is jammed, the motor is off or too weak, or the encoder is dead"
+)
 ANGLE_FROZEN = "the angle reading does not change when the cart moves: its encoder is dead"
 
 
@@ -31,6 +35,7 @@ class RigMonitor:
         self._angle = math.inf
         self._velocity_then = 0.0  # when the angle last changed
         self._unchanged = 0.0
+        self._wrong_fits = 0
         self._agreement = [0.0] * len(DELAYS)
         self._drive = [0.0] * len(DELAYS)
 
@@ -53,6 +58,12 @@ class RigMonitor:
                 return ANGLE_FROZEN
         return MOTOR_REVERSED if self._runs_backwards(estimator) else None
 
+    def check_signs(self, fit: Fit) -> str | None:
+        """Return the mismatch that the last few fits agree on, if any."""
+        mismatch = _wrong_sign(fit)
+        self._wrong_fits = self._wrong_fits + 1 if mismatch else 0
+        return mismatch if self._wrong_fits >= WRONG_FITS else None
+
     def _runs_backwards(self, estimator: Estimator) -> bool:
         """Regress the acceleration that the drive caused on the drive."""
         model = estimator.model
@@ -74,7 +85,7 @@ class RigMonitor:
         return backwards
 
 
-def wrong_sign(fit: Fit) -> str | None:
+def _wrong_sign(fit: Fit) -> str | None:
     """Name a leading coefficient that is negative beyond doubt."""
     model, errors = fit.model, fit.errors
     if model.gain < -max(8.0 * errors.gain, 2.0):

@@ -3,7 +3,7 @@
 from .estimator import Estimator
 from .identifier import Identifier
 from .model import CartPoleModel
-from .monitor import RigMonitor, wrong_sign
+from .monitor import RigMonitor
 from .plant import PlantInfo, Sample
 from .records import Note
 
@@ -55,7 +55,7 @@ class Observer:
             self.fault = self.fault or self._monitor.check(estimator)
         if not identifier.add(reading, self._u, self.follows) or identifier.fit is None:
             return None
-        self.fault = self.fault or wrong_sign(identifier.fit)
+        self.fault = self.fault or self._monitor.check_signs(identifier.fit)
         model = identifier.model
         if model is None:
             return None

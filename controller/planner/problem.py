@@ -10,6 +10,11 @@ from ..model import FRICTION_TIME, CartPoleModel, Number, maths, wrap
 from ..regulator import Regulator
 
 T = dict(
+    ep=0.7,
+    wS=0.1,
+    up=0.1,
+    us=3.0,
+    nb=1.2,
     hold=0.52,
     hor=11.5,
     wH=0.27,
@@ -75,6 +80,10 @@ class Problem:
         stiffness = model.drag + (1.0 / FRICTION_TIME if model.friction > 0.1 else 0.0)
         self._substeps = max(2, math.ceil(scales.hold * stiffness / 1.9))
         self._discount = math.exp(-T["hold"] / T["hor"])
+        # How far from the pole's stable path the quadratic term reaches, in rad.
+        unstable = np.array([1.0, model.gravity**-0.5, 0.0, model.coupling * model.gravity**-0.5])
+        self._reach = math.sqrt(unstable @ regulator.spread() @ unstable)
+        self._fine = T["eps"] * (min(self._reach, 0.4) / 0.25) ** T["ep"]
         self.worst_value = T["cap"] * T["hor"]
 
     def features(self, state: tuple[Number, ...]) -> tuple[Number, ...]:
@@ -90,7 +99,7 @@ class Problem:
             m.sin(angle),
             cos,
             m.maximum(m.minimum(momentum, 2.8), -2.8),
-            0.5 * m.asinh(m.minimum(energy, 1.5) / T["eps"]),
+            0.5 * m.asinh(m.minimum(energy, 1.5) / self._fine),
             m.maximum(m.minimum(position / self.scales.position, 1.15), -1.15),
             m.maximum(m.minimum(velocity / self.scales.velocity, 1.3), -1.3),
         )
@@ -106,6 +115,7 @@ class Problem:
             1.0
             + (1.0 - T["wH"]) * 0.5 * (1.0 - cos)
             + T["wH"] * 0.5 * (energy * energy + 0.01) ** 0.5
+            + T["wS"] * m.asinh(abs(energy) / (0.2 * self._fine))
             + T["wx"] * m.minimum(off_centre, 2.0) ** 2
             + T["wall"] * m.minimum((m.maximum(off_centre - 0.8, 0.0) / 0.3) ** 2, 2.0)
             + T["wv"]
@@ -137,7 +147,9 @@ class Problem:
         draws = (rng.random(5) + np.arange(count)[:, None] * steps) % 1.0
         level, phase, position, velocity, kind = draws.T
         near = kind < T["top"]
-        energy = np.where(near, 0.35 * (2.0 * level - 1.0), (2.0 + T["hm"]) * level - 2.0)
+        energy = np.where(
+            near, T["nb"] * self._fine * (2.0 * level - 1.0), (2.0 + T["hm"]) * level - 2.0
+        )
         swing = np.sin(math.tau * phase)
         swing = np.where(near, swing, 0.5 * swing + np.arcsin(swing) / math.pi)
         angle = wrap(math.pi + swing * np.arccos(np.clip(-1.0 - energy, -1.0, 1.0)))
@@ -146,4 +158,15 @@ class Problem:
         position = 1.1 * self.scales.position * (2.0 * position - 1.0)
         velocity = 1.1 * self.scales.velocity * (2.0 * velocity - 1.0)
         rate = momentum * self.model.gravity**0.5 - self.model.coupling * np.cos(angle) * velocity
-        return np.array([angle, rate, position, velocity], dtype=np.float32)
+        upright = T["us"] * np.linalg.cholesky(self.regulator.spread()) @ (2.0 * draws.T[:4] - 1.0)
+        limits = np.array(
+            [
+                1.0,
+                2.0 * self.model.gravity**0.5,
+                1.1 * self.scales.position,
+                1.1 * self.scales.velocity,
+            ]
+        )[:, None]
+        upright = np.clip(upright, -limits, limits)
+        states = np.where(kind > 1.0 - T["up"], upright, [angle, rate, position, velocity])
+        return states.astype(np.float32)

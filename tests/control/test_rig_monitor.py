@@ -1,0 +1,56 @@
+"""A rig that is wired wrongly or breaks is named, and a single bad sample is shrugged off."""
+
+import math
+
+import pytest
+from control_kit import RIGS, simulate
+
+LQR = "run.learner=lqr"
+
+
+def edit(index, change, when=lambda seq: True):
+    def tamper(sample):
+        values = list(sample.values)
+        if when(sample.seq):
+            values[index] = change(values[index])
+        return sample._replace(values=tuple(values))
+
+    return tamper
+
+
+@pytest.mark.parametrize("rig", RIGS)
+@pytest.mark.parametrize(
+    ("index", "change", "cause"),
+    [
+        (1, lambda position: -position, "moves against the command"),
+        (0, lambda angle: -angle, "angle's sign is reversed"),
+        (0, lambda angle: angle - math.pi, "must mean upright|angle's sign"),
+        (1, lambda position: 0.0, "does not move when driven"),
+        (0, lambda angle: math.pi, "encoder is dead"),
+    ],
+)
+def test_wrong_wiring_is_named_before_an_end_stop(rig, index, change, cause):
+    run = simulate(rig, LQR, "run.duration=5", tamper=edit(index, change))
+    assert any(words in run.fault for words in cause.split("|"))
+    assert run.outcome.end_stop_hits == 0
+
+
+@pytest.mark.parametrize("index", [0, 1])
+@pytest.mark.parametrize("error", [math.nan, math.inf, 1e300, 0.2])
+def test_a_single_bad_reading_is_distrusted_and_the_pole_stays_up(index, error):
+    tamper = edit(index, lambda value: value + error, lambda seq: seq == 250)
+    run = simulate("rack", LQR, "run.duration=8", tamper=tamper)
+    assert run.ticks[250].record.interventions == ("distrust",)
+    assert run.outcome.held
+    assert run.outcome.time_to_hold_s < 4.5
+
+
+def test_readings_that_stay_unusable_end_the_run():
+    run = simulate("belt", LQR, tamper=edit(0, lambda angle: math.nan, lambda seq: seq > 100))
+    assert run.fault == "the angle reading is not a usable number"
+    assert len(run.ticks) < 110
+
+
+@pytest.mark.parametrize("rig", [4, 101])
+def test_lively_rigs_raise_no_false_alarm(rig):
+    assert simulate(rig, LQR, f"run.seed={rig}", "run.duration=2").fault is None
