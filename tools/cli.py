@@ -32,6 +32,7 @@ COMMANDS = {
     "sweep": ("sweep.command", "Run many seeds and settings in parallel."),
     "reproduce": ("reproduce.command", "Run the paper's experiments and draw its figures."),
     "bench": ("bench.command", "Measure speed and memory beside the peers."),
+    "faults": ("faults.command", "Inject seeded faults and check that every run stays safe."),
 }
 
 

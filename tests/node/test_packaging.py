@@ -17,8 +17,8 @@ def test_the_wheel_holds_every_source_file_and_runs_outside_the_checkout(tmp_pat
     expected = {
         f"gkadp/{f.relative_to(source).as_posix()}" for f in source.rglob("*") if f.is_file()
     }
-    for name in ("pyproject.toml", "LICENSE", "README.md"):
-        shutil.copy(ROOT / name, source)
+    for file in (ROOT / "pyproject.toml", ROOT / "LICENSE", *ROOT.glob("*.md")):
+        shutil.copy(file, source)
     build = "from setuptools.build_meta import build_wheel; build_wheel('..')"
     subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
