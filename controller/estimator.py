@@ -2,12 +2,14 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
+from operator import itemgetter
 
 from .errors import PlantError
+from .identification import delay_reach
 from .model import CartPoleModel, wrap
 from .plant import PlantInfo, State
 
-HISTORY = 16  # commands kept, enough for the longest delay at the shortest period in use
 LARGEST_READING = 1e9
 LONGEST_GAP = 25  # ticks that are bridged by prediction
 
@@ -34,7 +36,8 @@ class Estimator:
     The angle of `state` is wrapped and free of the sensor's offset.
     """
 
-    def __init__(self, info: PlantInfo) -> None:
+    def __init__(self, info: PlantInfo, smooth: bool = True) -> None:
+        """Without `smooth`, a plausible whole state is taken as it is."""
         if "angle" not in info.signals:
             raise PlantError(f"the plant sends no angle, only: {', '.join(info.signals)}")
         names = info.state_names
@@ -43,13 +46,15 @@ class Estimator:
         self.has_speeds = all(name in info.signals for name in names)
         self._read = range(0, len(names), 1 if self.has_speeds else 2)
         self._columns = [info.signals.index(names[index]) for index in self._read]
+        self._as_read = itemgetter(*self._columns) if self.has_speeds and not smooth else None
         self._noise = [0.0] * len(names)  # mean square error of the prediction
         self._count = 0  # trusted samples since the last restart
         self._trim = 0.0
         self.model: CartPoleModel | None = None
-        self.sent: deque[float] = deque([0.0] * HISTORY, maxlen=HISTORY)  # newest first
+        self._idle = [0.0] * (delay_reach(info.period) + 2)
+        self.sent = deque(self._idle, maxlen=len(self._idle))  # newest first
         self.state: State = (0.0,) * len(names)
-        self.reading = [0.0] * len(names)  # the last trusted one, in the order of a state
+        self.reading: Sequence[float] = self.state  # the last trusted one, in the order of a state
         self.correction = 0.0  # of the cart's velocity by the last sample, m/s
         self.distrusted = 0  # samples in a row
         self.doubt = ""  # why the last one was
@@ -63,11 +68,22 @@ class Estimator:
     def restart(self) -> None:
         """Forget the motion so far, because the plant was reset."""
         self._count = 0
-        self.sent.extend([0.0] * HISTORY)
+        self.sent.extend(self._idle)
 
     def update(self, values: tuple[float, ...], u: float, ticks: int) -> None:
         """Take a sample that came `ticks` periods after the last, with the command in between."""
         predicted = self.state
+        if self._as_read is not None and self.model is None and not self.distrusted:
+            read = self._as_read(values)
+            if (
+                abs(read[0]) < math.pi
+                and math.dist(read[::2], predicted[::2]) < LOOSE[2]
+                and math.dist(read, predicted) < LOOSE[3]
+            ):
+                self.sent.appendleft(u)
+                self.state = self.reading = read
+                self._count += 1
+                return
         for _ in range(min(ticks, LONGEST_GAP) if self._count else 0):
             self.sent.appendleft(u)
             predicted = self._advance(predicted)

@@ -13,6 +13,7 @@ UNKNOWN_SHARE = 0.85
 
 BRAKING = 0.75  # the part of full drive that is counted on, for errors in the model
 LEAST_MARGIN = 0.015  # m
+FAR = 2.0  # m for each (m/s)² of speed, and one more: no supported cart needs as much to stop
 LOOK_AHEAD = 0.8  # s of braking that are followed through the model at most
 SEARCH_STEPS = 8
 
@@ -33,6 +34,8 @@ class TrackGuard:
         With a model, `state` is predicted across the delay. Without one it is the present
         state, and `sent` gives the latest commands, newest first, which may be yet to act.
         """
+        if self.bound - abs(state[2]) > FAR * (1.0 + state[3] * state[3]) / self._limit:
+            return u
         for side in (1.0, -1.0) if state[3] >= 0.0 else (-1.0, 1.0):
             if self._overrun(side, u, state, model, sent) <= 0.0:
                 continue

@@ -107,7 +107,7 @@ class Identifier:
             (cart, self.fit.cart_noise, latest.cart_acceleration),
         )
         if all(
-            np.median(np.abs(misfit)) < 2.5 * noise + 0.04 * np.abs(signal).mean()
+            np.sort(np.abs(misfit))[recent // 2] < 2.5 * noise + 0.04 * np.abs(signal).mean()
             for misfit, noise, signal in limits
         ):
             return False

@@ -123,4 +123,4 @@ class Learner(Protocol):
     @staticmethod
     def read_critic(critic: Arrays, states: Array) -> tuple[Array, Array]:
         """Return the critic's value at each row of `states`, and its sample states as rows."""
-        raise NotImplementedError
+        return np.zeros(len(states)), states[:0]

@@ -14,7 +14,7 @@ WELL_INSIDE = 0.5  # of the box; a reset that ended at its edge would be followe
 STEADY_TIME = 0.2  # s
 CENTRED = 0.15  # of the track
 AT_REST = 0.05  # m/s
-LONGEST_CENTRING = 1.5  # s
+LONGEST_CENTRING = 2.5  # s
 
 
 class ResetManoeuvre(Learner):
@@ -74,6 +74,7 @@ class ResetManoeuvre(Learner):
             self._centring = 0.0
         acceleration = -30.0 * position - 10.0 * velocity
         model = observation.model
-        if model is None:  # gentle enough for the strongest cart with the longest delay
-            return max(-0.4, min(0.4, acceleration / 25.0))
+        if model is None:  # gentle enough for the strongest cart, yet past any deadband
+            gentle = max(-0.3, min(0.3, acceleration / 40.0))
+            return gentle + 0.15 * math.tanh(gentle / 0.03)
         return model.command(model.effort_for(observation.ahead, acceleration))

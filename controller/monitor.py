@@ -4,6 +4,7 @@ import math
 
 from .estimator import Estimator
 from .identification import Fit
+from .model import CartPoleModel
 
 FIRM_DRIVE = 0.3  # moves any supported cart, whatever its deadband and dry friction
 STALL_TIME = 0.3  # s of firm drive without movement
@@ -11,9 +12,10 @@ STILL = 2e-4  # m
 UNFELT_SPEED_CHANGE = 0.4  # m/s of the cart, which no free pole can ignore
 FROZEN_TIME = 0.11  # s; for less than this, a reading may repeat where the pole turns round
 RESPONSE_TIME = 0.1  # s over which the cart's response to the drive is averaged
-BACKWARDS = -3.0  # m/s² for a unit command
+STEADY_TIME = 0.06  # s of pushing one way, which outlasts any supported delay
+CLEAR_PUSH = 0.2
+CLEAR_SPEED = 0.03  # m/s
 WRONG_FITS = 4  # in a row; one on little data can mistake a long delay for a wrong sign
-DELAYS = range(4)  # ticks, any of which may be the rig's until it is identified
 
 MOTOR_REVERSED = "the cart moves against the command: the motor or the cart's encoder is reversed"
 ANGLE_REVERSED = "the pole swings the wrong way when the cart moves: the angle's sign is reversed"
@@ -33,11 +35,13 @@ class RigMonitor:
         self._rest = math.inf  # where the cart last was seen to move
         self._stalled = 0.0
         self._angle = math.inf
-        self._velocity_then = 0.0  # when the angle last changed
+        self._speeds = (0.0, 0.0)  # the cart's least and greatest since the angle last changed
         self._unchanged = 0.0
         self._wrong_fits = 0
-        self._agreement = [0.0] * len(DELAYS)
-        self._drive = [0.0] * len(DELAYS)
+        self._steady_ticks = round(STEADY_TIME / period) + 1
+        self._proven = False
+        self._against = 0
+        self._agreement = self._drive = 0.0
 
     def check(self, estimator: Estimator) -> str | None:
         """Return what is wrong with the rig, if anything."""
@@ -50,13 +54,16 @@ class RigMonitor:
                 return CART_STALLED
         velocity = estimator.state[3]
         if angle != self._angle or abs(math.cos(angle)) < 0.3:
-            self._angle, self._velocity_then, self._unchanged = angle, velocity, 0.0
+            self._angle, self._speeds, self._unchanged = angle, (velocity, velocity), 0.0
         else:
             self._unchanged += self._period
-            shaken = abs(velocity - self._velocity_then) > UNFELT_SPEED_CHANGE
+            self._speeds = (min(self._speeds[0], velocity), max(self._speeds[1], velocity))
+            shaken = self._speeds[1] - self._speeds[0] > UNFELT_SPEED_CHANGE
             if shaken and self._unchanged > FROZEN_TIME:
                 return ANGLE_FROZEN
-        return MOTOR_REVERSED if self._runs_backwards(estimator) else None
+        if estimator.model is None:
+            return MOTOR_REVERSED if self._starts_backwards(estimator) else None
+        return MOTOR_REVERSED if self._runs_backwards(estimator, estimator.model) else None
 
     def check_signs(self, fit: Fit) -> str | None:
         """Return the mismatch that the last few fits agree on, if any."""
@@ -64,25 +71,28 @@ class RigMonitor:
         self._wrong_fits = self._wrong_fits + 1 if mismatch else 0
         return mismatch if self._wrong_fits >= WRONG_FITS else None
 
-    def _runs_backwards(self, estimator: Estimator) -> bool:
-        """Regress the acceleration that the drive caused on the drive."""
-        model = estimator.model
-        caused = estimator.correction / self._period
-        if model is not None:
-            efforts = [estimator.acting_effort()] * len(DELAYS)
-            caused += model.gain * efforts[0]
-            keep, threshold = 1.0 - self._period / RESPONSE_TIME, -0.5 * model.gain
-        elif abs(math.sin(estimator.state[0])) < 0.3 and abs(estimator.state[1]) < 2.0:
-            efforts = [estimator.sent[delay] for delay in DELAYS]
-            keep, threshold = 1.0, BACKWARDS
-        else:
-            return False  # a heavy pole may be throwing the cart about
-        backwards = True
-        for index, effort in enumerate(efforts):
-            self._agreement[index] = keep * self._agreement[index] + effort * caused
-            self._drive[index] = keep * self._drive[index] + effort * effort
-            backwards &= self._agreement[index] < threshold * max(self._drive[index], 0.25)
-        return backwards
+    def _starts_backwards(self, estimator: Estimator) -> bool:
+        """Judge the wiring by the first steady push that clearly moves the cart."""
+        pushes = [estimator.sent[age] for age in range(self._steady_ticks)]
+        steady = min(pushes) > CLEAR_PUSH or max(pushes) < -CLEAR_PUSH
+        angle, rate, _, velocity = estimator.state
+        calm = abs(math.sin(angle)) < 0.25 and abs(rate) < 2.0 + 5.0 * abs(velocity)
+        if self._proven or not steady or not calm:  # a heavy pole may throw the cart about
+            return False
+        side = math.copysign(1.0, pushes[0])
+        speed, gain = side * velocity, side * estimator.correction
+        self._proven = speed > CLEAR_SPEED and gain > 0.0
+        self._against = self._against + 1 if speed < -CLEAR_SPEED and gain <= 0.0 else 0
+        return self._against >= 2
+
+    def _runs_backwards(self, estimator: Estimator, model: CartPoleModel) -> bool:
+        """Regress the acceleration that the drive has lately caused on the drive."""
+        effort = estimator.acting_effort()
+        caused = estimator.correction / self._period + model.gain * effort
+        keep = 1.0 - self._period / RESPONSE_TIME
+        self._agreement = keep * self._agreement + effort * caused
+        self._drive = keep * self._drive + effort * effort
+        return self._agreement < -0.5 * model.gain * max(self._drive, 0.25)
 
 
 def _wrong_sign(fit: Fit) -> str | None:

@@ -14,7 +14,7 @@ class Observer:
     """Runs the estimator before each command, and identification after it."""
 
     def __init__(self, info: PlantInfo, identify: bool, model: CartPoleModel | None) -> None:
-        self.estimator = Estimator(info)
+        self.estimator = Estimator(info, smooth=identify)
         self._patience = max(round(LONGEST_DISTRUST / info.period), 3)
         identify = identify and "position" in info.signals
         self._identifier = Identifier(info.period, self.estimator.has_speeds) if identify else None

@@ -1,6 +1,7 @@
 """The limits that stand between every learner and the motor, and the modes of a run."""
 
 import math
+from operator import truediv
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -67,10 +68,7 @@ def upright_box(info: PlantInfo) -> State:
 
 def inside(state: State, box: State, scale: float = 1.0) -> bool:
     """Say whether a state is within a box, shrunk by `scale`."""
-    for value, bound in zip(state, box, strict=True):  # noqa: SIM110, twice as fast as all()
-        if abs(value) > bound * scale:
-            return False
-    return True
+    return max(map(abs, map(truediv, state, box))) <= scale
 
 
 def limit_command(

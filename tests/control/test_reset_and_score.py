@@ -32,7 +32,7 @@ def test_waiting_for_the_operator_is_centred_motor_off_and_has_a_deadline():
     run = simulate("belt", BOX, *waiting, learner=learner)
     assert "lift the pole upright" in run.notes("stage")
     assert run.fault == "the pole was not back upright after 4 s"
-    assert not run.commands[100:].any()
+    assert not run.commands[130:].any()
     assert abs(run.truth[-1, 2]) < 0.1
     assert not learner.seen
 

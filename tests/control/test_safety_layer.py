@@ -9,7 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gkadp.controller.errors import InputError
+from gkadp.controller.plant import PlantInfo, Sample
 from gkadp.controller.safety import TRANSITIONS, limit_command
+from gkadp.tools.config import load_config
+from gkadp.tools.wiring import make_core
 
 HOSTILE = {
     "full": lambda tick, seen: 1.0,
@@ -139,6 +142,10 @@ def test_a_plant_that_never_arms_is_never_driven():
     assert not run.commands.any()
 
 
-def test_a_silent_plant_is_a_fault():
-    run = simulate("belt", "run.learner=lqr", tamper=lambda s: s if s.seq < 20 else None)
-    assert "no sample came" in run.fault
+def test_a_time_out_of_the_link_is_a_fault():
+    info = PlantInfo("rig", 0.02, ("angle", "position"), track=0.3)
+    core = make_core(load_config("belt"), info, Scripted(HOSTILE["full"]))
+    assert core.decide(Sample(0, 0.0, (3.14, 0.0), armed=True)).u > 0
+    core.settle()
+    assert core.decide(None).kind == "stop"
+    assert core.fault == "no sample came for 0.5 s"
