@@ -40,11 +40,18 @@ def log_evidence(kernel: Kernel, samples: Array, values: Array) -> tuple[float, 
 
 
 def maximise_evidence(
-    start: Kernel, samples: Array, values: Array, low: Kernel, high: Kernel, iterations: int
+    start: Kernel,
+    samples: Array,
+    values: Array,
+    low: Kernel,
+    high: Kernel,
+    iterations: int,
+    tolerance: float = 1e-3,
 ) -> Kernel:
     """Return f(α): the kernel between `low` and `high` that best explains the sample values.
 
-    Runs at most `iterations` of L-BFGS-B in log space. Equal bounds hold a hyperparameter still.
+    Runs L-BFGS-B in log space for at most `iterations`, or until no slope that the bounds leave
+    open exceeds `tolerance` a sample. Equal bounds hold a hyperparameter still.
     """
     from scipy.optimize import Bounds, minimize
 
@@ -56,12 +63,17 @@ def maximise_evidence(
         return -evidence / len(samples), -gradient / len(samples)
 
     lower, upper = low.logs(), high.logs()
+    logs = start.logs().clip(lower, upper)
+    first = loss(logs)
+    # A warm start is often done already, and setting up the optimiser costs several evaluations.
+    if np.abs((logs - first[1]).clip(lower, upper) - logs).max() <= tolerance:
+        return start.with_logs(logs)
     best = minimize(
-        loss,
-        np.clip(start.logs(), lower, upper),
+        lambda trial: first if np.array_equal(trial, logs) else loss(trial),
+        logs,
         jac=True,
         method="L-BFGS-B",
         bounds=Bounds(lower, upper),
-        options={"maxiter": iterations, "maxfun": 2 * iterations + 2, "gtol": 1e-3},
+        options={"maxiter": iterations, "maxfun": 2 * iterations + 2, "gtol": tolerance},
     )
     return start.with_logs(best.x)

@@ -117,7 +117,7 @@ class Agent:
         if steps < settings.steps:
             if 0 < settings.refine_every <= steps - self._refined_at:
                 self._refined_at = steps
-                return self.refinement()
+                return self.refinement(Utility(settings.utility_value, settings.utility_variance))
         elif self.actor is None and self._actor_attempts:
             self._actor_attempts -= 1
             extra, seed = settings.actor_support, self._actor_seed
@@ -126,13 +126,12 @@ class Agent:
             self._finished = True
         return None
 
-    def refinement(self) -> Job:
+    def refinement(self, utility: Utility) -> Job:
         """Return Algorithm 2 on the latest steps, as a job."""
         settings, (count, size) = self.settings, self.critic.samples.shape
         pairs = self._trajectory[: self.steps, :size]
         pairs = pairs[:: len(pairs) * count // MOST_KERNEL_VALUES + 1].copy()
         limit = max(settings.refine_limit, settings.samples)
-        utility = Utility(settings.utility_value, settings.utility_variance)
         return Job(
             partial(refine, self._give(), pairs, self._widest, settings.refine_add, limit, utility),
             JOB_TICKS,

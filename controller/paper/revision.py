@@ -12,7 +12,8 @@ from ..kernels.regression import solve
 from ..learner import Array, Arrays
 
 # f(α) moves little from one phase 1 to the next, so each search goes on from the last one's end.
-ITERATIONS = 2
+ITERATIONS = 3
+TOLERANCE = 0.02  # about one nat for each e-fold of a hyperparameter, at L = 50
 REFINEMENT_ITERATIONS = 20
 MOST_EVIDENCE_SAMPLES = 300  # evidence is cubic; ALD put the most telling samples first
 
@@ -78,4 +79,4 @@ def _optimum(
     low = Kernel(np.minimum(NARROWEST, widest), SIGNAL_BOUNDS[0], NOISE_BOUNDS[0])
     high = Kernel(widest, SIGNAL_BOUNDS[1], NOISE_BOUNDS[1])
     some = slice(MOST_EVIDENCE_SAMPLES)
-    return maximise_evidence(start, samples[some], values[some], low, high, iterations)
+    return maximise_evidence(start, samples[some], values[some], low, high, iterations, TOLERANCE)
