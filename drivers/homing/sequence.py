@@ -17,6 +17,7 @@ from .track import Track
 Say = Callable[[str], None]
 
 SLOW_LINK = 0.008  # s there and back
+SECOND_LOOK = 1.0  # s
 REACH = 0.97  # of the half travel; beyond it the firmware refuses outward drive
 TRAVEL_TOLERANCE = 0.03
 SCALE_TOLERANCE = 0.15  # between the given travel and the one that the pole's swing implies
@@ -36,6 +37,9 @@ def greet(link: SerialLink, settings: RigSettings, say: Say) -> Greeting:
     say(f"calling the board on {link.name}")
     boot = link.start(TICK, settings.boot_timeout).boot
     round_trip = link.round_trip(TICK)
+    if round_trip > SLOW_LINK:  # perhaps only because the node is still busy starting
+        Cart(link).rest(SECOND_LOOK)
+        round_trip = link.round_trip(TICK)
     if round_trip > SLOW_LINK:
         say(
             f"the link is slow, {round_trip * 1e3:.0f} ms there and back; an FTDI adapter holds "

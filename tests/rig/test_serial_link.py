@@ -102,6 +102,17 @@ def test_latency_is_measured_and_a_slow_link_gets_its_cure(latency):
     assert any("latency timer" in line for line in said) == (latency > 0)
 
 
+def test_a_slow_moment_at_the_start_is_not_blamed_on_the_link():
+    class Board(VirtualBoard):
+        def receive(self, data):
+            self.device.advance(0.016 * (self.device.t < 0.5))
+            super().receive(data)
+
+    said = []
+    assert greet(open_link(make_rig(BELT, Board)), RigSettings(), said.append).round_trip < 0.001
+    assert not any("slow" in line for line in said)
+
+
 def test_after_a_stall_only_the_newest_sample_is_used_and_times_are_the_devices():
     plant = homed(latency=0.016)
     before = plant.receive(1)
