@@ -62,8 +62,8 @@ def command(
         raise InputError(f"cannot make the folder {out}: {error.strerror}") from None
 
     began = time.monotonic()
-    cases = [Case("cartpole", first_seed + run, steps) for run in range(runs or CARTPOLE_RUNS)]
-    cases += [Case("pendulum", first_seed + run, steps) for run in range(runs or PENDULUM_RUNS)]
+    cases = [Case("pendulum", first_seed + run, steps) for run in range(runs or PENDULUM_RUNS)]
+    cases += [Case("cartpole", first_seed + run, steps) for run in range(runs or CARTPOLE_RUNS)]
     journal = out / "reproduce.journal"
     results = run_tasks(
         run_case, cases, workers=workers, scheduler=scheduler, journal=journal, label="seeds"
