@@ -49,9 +49,10 @@ class Agent:
         self.actor: Actor | None = None  # None while the critic is newer; `act` then searches it
         self.states, self.actions = states, actions
         self._earlier_steps = 0
-        self._widest = self._sized("widest", settings.widest, 100.0)
+        widths = self._sized("widths", settings.widths or [1.0] * (states.size + actions.size))
+        self._widest = self._sized("widest", settings.widest or np.maximum(widths, 1.0).tolist())
         if policy is None:
-            self.critic = self._new_critic(rng)
+            self.critic = self._new_critic(widths, rng)
         else:
             self.critic = self._load(policy)
         self._step_box = join(self.states, self.actions, self.states)
@@ -131,7 +132,7 @@ class Agent:
         settings, (count, size) = self.settings, self.critic.samples.shape
         pairs = self._trajectory[: self.steps, :size]
         pairs = pairs[:: len(pairs) * count // MOST_KERNEL_VALUES + 1].copy()
-        limit = max(settings.refine_limit, settings.samples)
+        limit = max(settings.refine_limit, count)
         return Job(
             partial(refine, self._give(), pairs, self._widest, settings.refine_add, limit, utility),
             JOB_TICKS,
@@ -179,18 +180,17 @@ class Agent:
         self._given_weights = arrays["weights"]
         return arrays
 
-    def _sized(self, name: str, widths: list[float], default: float) -> Array:
+    def _sized(self, name: str, widths: list[float]) -> Array:
         size = self.states.size + self.actions.size
-        if widths and len(widths) != size:
+        if len(widths) != size:
             raise InputError(
                 f"paper.{name} has {len(widths)} entries, not {size}: "
                 "one for each of the plant's states and actions"
             )
-        return np.array(widths or [default] * size)
+        return np.array(widths)
 
-    def _new_critic(self, rng: np.random.Generator) -> Critic:
+    def _new_critic(self, widths: Array, rng: np.random.Generator) -> Critic:
         settings = self.settings
-        widths = self._sized("widths", settings.widths, 1.0)
         kernel = Kernel(widths, settings.signal, settings.noise)
         samples = draw_samples(settings.samples, len(widths), rng)
         return Critic(kernel, samples, np.zeros(len(samples)), self.states.size)

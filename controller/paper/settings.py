@@ -28,8 +28,8 @@ class BoxSettings(Settings):
 class PaperSettings(BoxSettings):
     """GK-ADP as in the paper. Widths are in units of the box's half-range, squared.
 
-    Where `widths` or `widest` is empty, a cart-pole gets values that suit it, and any other plant
-    gets 1 and 100.
+    Where `widths` or `widest` is empty, a cart-pole gets values that suit it. On any other plant
+    widths start at 1 and grow to at most 1 or their start.
     """
 
     widths: Widths = Field([], description="Starting w of each state, then of each action.")
