@@ -26,16 +26,16 @@ class Explorer:
         self._push = 0.0
         self._left = 0  # ticks of this push
         self._speeds = (0.0, 0.0)  # least and greatest during it
-        self._elapsed = 0.0
+        self.elapsed = 0.0  # s
 
     def has_learned(self, observation: Observation) -> bool:
         """Say whether there is a model, and enough data behind it."""
-        return observation.model is not None and self._elapsed >= LEAST_TIME
+        return observation.model is not None and self.elapsed >= LEAST_TIME
 
     def act(self, observation: Observation) -> float:
         """Return the next command."""
         angle, rate, position, velocity = observation.ahead
-        self._elapsed += self._period
+        self.elapsed += self._period
         self._speeds = (min(self._speeds[0], velocity), max(self._speeds[1], velocity))
         heading = position + LOOK_AHEAD * velocity
         straying = abs(heading) > self._room

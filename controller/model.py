@@ -8,8 +8,14 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from .errors import InputError
+
 # The same equations serve one state in the loop and thousands of states in the worker.
 Number = TypeVar("Number", float, NDArray[np.floating[Any]])
+
+# The range of each coefficient of `CartPoleModel` that a stored model may have.
+PLAUSIBLE = [(0.1, 1e4), (0.01, 1e3), (0, 1e3), (0.01, 1e4), (-1e3, 1e3), (0, 1e3), (0, 100)]
+PLAUSIBLE += [(0, 0.5), (0, 0.5), (0, 70), (-4, 4)]
 
 GRAVITY = 9.81  # m/s²
 # Dry friction fades at speeds that it would stop within this time, so that steps stay stable.
@@ -17,7 +23,11 @@ FRICTION_TIME = 0.03  # s
 
 
 _SCALAR_MATHS = SimpleNamespace(
-    sin=math.sin, cos=math.cos, exp=math.exp, asinh=math.asinh, minimum=min, maximum=max
+    sin=math.sin,
+    cos=math.cos,
+    exp=math.exp,
+    asinh=math.asinh,
+    clip=lambda value, low, high: low if value < low else high if value > high else value,
 )
 
 
@@ -55,7 +65,13 @@ class CartPoleModel(NamedTuple):
     @classmethod
     def stored_in(cls, arrays: Mapping[str, NDArray[Any]]) -> "CartPoleModel | None":
         """Return the model that a policy holds under "model", if it holds one."""
-        return cls._make(arrays["model"].tolist()) if "model" in arrays else None
+        if "model" not in arrays:
+            return None
+        low, high = np.array(PLAUSIBLE).T
+        stored = arrays["model"]
+        if stored.shape != low.shape or not ((low <= stored) & (stored <= high)).all():
+            raise InputError("the policy's model is not that of a cart-pole")
+        return cls._make(stored.astype(float).tolist())
 
     @property
     def length(self) -> float:

@@ -11,10 +11,10 @@ from .plant import State
 
 # The cost of a second is the sum of (quantity / scale)².
 ANGLE_SCALE = 0.15  # rad
-ACCELERATION_SCALE = 3.5  # m/s²
+ACCELERATION_SCALE = 2.3  # m/s²
+POSITION_SCALE = 0.36  # of the room on the track
 WIDEST_POSITION_SCALE = 0.15  # m
 
-ROOM_SCALE = 0.6
 WIDEST_ROOM = 0.8  # m; more track than this is of no use to a swing-up
 SMALL_EFFORT = 0.01  # below it the deadband is made up for only in part, or the drive would chatter
 
@@ -56,7 +56,7 @@ class Regulator(NamedTuple):
 
         a, b = linearise(model, period)
         acceleration = np.append(a[3] - [0, 0, 0, 1], b[3]) / (period * ACCELERATION_SCALE)
-        position_scale = min(ROOM_SCALE * room, WIDEST_POSITION_SCALE)
+        position_scale = min(POSITION_SCALE * room, WIDEST_POSITION_SCALE)
         direct = np.diag([ANGLE_SCALE**-2, 0.0, position_scale**-2, 0.0, 0.0])
         cost = period * (direct + np.outer(acceleration, acceleration))
         value = solve_discrete_are(a, b, cost[:4, :4], cost[4:, 4:], s=cost[:4, 4:])
@@ -76,7 +76,7 @@ class Regulator(NamedTuple):
         """Return P⁻¹, the shape of the states from which the law balances with ease."""
         upper = np.zeros((4, 4))
         upper[np.triu_indices(4)] = self.quadratic
-        return np.linalg.inv(0.5 * (upper + upper.T))
+        return np.asarray(np.linalg.inv(0.5 * (upper + upper.T)))
 
     def strain(self, state: tuple[Number, ...]) -> Number:
         """Return sᵀ·P·s."""

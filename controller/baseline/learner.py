@@ -1,7 +1,6 @@
-"""`--learner lqr`: the exploration, model and estimator of the default learner, used classically."""
+"""`--learner lqr`: the default learner's exploration, model and estimator, used classically."""
 
 import importlib
-import math
 
 import numpy as np
 

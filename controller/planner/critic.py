@@ -1,15 +1,34 @@
 """The kernel critic, and optimum seeking through it."""
 
+import math
+
 import numpy as np
 
-from ..kernels.gaussian import Kernel, exponent_map, lift
+from ..errors import InputError
+from ..kernels.gaussian import LEAST_EXPONENT, Kernel, exponent_map, lift
 from ..learner import Array, Arrays
 from ..model import CartPoleModel, Number, maths
+from ..paper.saved import check_arrays
 from ..plant import State
 from ..regulator import Regulator
-from .problem import MIRROR, Problem, Scales, T
+from .problem import FEATURE_NAMES, MIRROR, Problem, Scales
 
 TRIALS = (-1.0, 0.0, 1.0)  # the efforts that are tried, as parts of the largest
+
+# Within this strain the critic is its quadratic term, whose minimum has a closed form.
+CATCH_STRAIN = 4.5
+LOSE_STRAIN = 7.0  # the same, once the pole is caught
+
+SHAPES: dict[str, tuple[int | str, ...]] = {
+    "model": (len(CartPoleModel._fields),),
+    "quadratic": (10,),
+    "gains": (4,),
+    "scales": (len(Scales._fields),),
+    "widths": (len(FEATURE_NAMES),),
+    "samples": (4, "samples"),
+    "weights": ("samples",),
+    "level": (1,),
+}
 
 
 class Critic:
@@ -38,6 +57,15 @@ class Critic:
         samples, weights = (arrays[name].astype(np.float32) for name in ("samples", "weights"))
         return cls(problem, arrays["widths"], samples, weights, float(arrays["level"][0]))
 
+    @classmethod
+    def from_policy(cls, arrays: Arrays) -> "Critic":
+        """Rebuild a critic from arrays that someone has handed us, or raise `InputError`."""
+        check_arrays(arrays, SHAPES, positive=("scales", "widths"))
+        CartPoleModel.stored_in(arrays)
+        if arrays["scales"].max() > 20.0 or arrays["quadratic"][[0, 4, 7, 9]].min() <= 0.0:
+            raise InputError("the policy's scales are not those of a cart-pole")
+        return cls.from_arrays(arrays)
+
     def arrays(self) -> dict[str, Array]:
         """Return the critic in the form that is saved and logged."""
         regulator = self.problem.regulator
@@ -58,7 +86,7 @@ class Critic:
 
     def value(self, features: Array) -> Array:
         """Return V for each row of features."""
-        kernel = np.exp(np.maximum(lift(features) @ self._exponents, -40.0))
+        kernel = np.exp(np.maximum(lift(features) @ self._exponents, LEAST_EXPONENT))
         values: Array = kernel @ self._both_weights + self.level
         return values
 
@@ -87,7 +115,7 @@ def feature_rows(problem: Problem, states: Array) -> Array:
 
 def try_efforts(problem: Problem, states: Array) -> tuple[Array, Array, Array]:
     """Look ahead from each column under each trial: c and w by trial and state, and z as rows."""
-    efforts = np.repeat(np.float32(TRIALS) * problem.scales.effort, states.shape[1])
+    efforts = np.repeat(np.array(TRIALS, np.float32) * problem.scales.effort, states.shape[1])
     cost, weight, features = problem.look_ahead(tuple(np.tile(states, len(TRIALS))), efforts)
     shape = (len(TRIALS), -1)
     return cost.reshape(shape), weight.reshape(shape), np.stack(features, axis=-1)
@@ -96,6 +124,6 @@ def try_efforts(problem: Problem, states: Array) -> tuple[Array, Array, Array]:
 def _least(left: Number, middle: Number, right: Number) -> Number:
     """Return where on [-1, 1] the parabola through three costs is least."""
     m = maths(middle)
-    curvature = m.maximum(left + right - 2.0 * middle, 1e-6)
-    least: Number = m.maximum(m.minimum(0.5 * (left - right) / curvature, 1.0), -1.0)
+    curvature = m.clip(left + right - 2.0 * middle, 1e-6, math.inf)
+    least: Number = m.clip(0.5 * (left - right) / curvature, -1.0, 1.0)
     return least

@@ -7,11 +7,9 @@ import numpy as np
 
 from ..learner import Array
 from ..model import CartPoleModel, wrap
-from .critic import Critic
-from .problem import T
+from .critic import CATCH_STRAIN, Critic
 
 ROLLOUTS = 12
-PASS_SHARE = 0.75
 LONGEST = 25.0  # s
 BALANCED_STRAIN = 0.5
 # How far each leading coefficient of the model is perturbed, as a part of itself.
@@ -26,19 +24,16 @@ class Verdict(NamedTuple):
     height: float  # the greatest cos(angle) of any
     visited: Array  # states, as columns
 
-    @property
-    def passed(self) -> bool:
-        """Whether the critic is fit for the motor."""
-        return self.share >= PASS_SHARE
-
 
 def judge(critic: Critic, track: float, seed: int) -> Verdict:
     """Roll the closed loop out from small and large swings. One seed gives one set of trials."""
     problem, rng = critic.problem, np.random.default_rng(seed)
     regulator, model, scales = problem.regulator, problem.model, problem.scales
     draws = rng.uniform(-1.0, 1.0, (len(PERTURBATION) + 2, ROLLOUTS)).astype(np.float32)
-    factors = 1.0 + np.float32(PERTURBATION)[:, None] * draws[2:]
-    plants = CartPoleModel._make([*(np.float32(model[:7])[:, None] * factors), *model[7:]])
+    factors = 1.0 + np.array(PERTURBATION, np.float32)[:, None] * draws[2:]
+    plants = CartPoleModel._make(
+        [*(np.array(model[:7], np.float32)[:, None] * factors), *model[7:]]
+    )
     rest = np.zeros(ROLLOUTS, np.float32)
     state = (math.pi + 1.5 * draws[0], rest, 0.3 * scales.position * draws[1], rest)
 
@@ -53,9 +48,9 @@ def judge(critic: Critic, track: float, seed: int) -> Verdict:
         times[going & (strain < BALANCED_STRAIN)] = now
         going &= (strain >= BALANCED_STRAIN) & (np.abs(states[2]) < track)
         if np.isfinite(times).any():  # stragglers far behind the first count as failures
-            deadline = min(deadline, 2.0 * now + 2.0)
+            deadline = min(deadline, 2.0 * now + 4.0)
         balancing = np.clip(regulator.effort(tuple(states)), -model.max_effort, model.max_effort)
-        effort = np.where(strain < T["catch"], balancing, critic.best_efforts(states)) * going
+        effort = np.where(strain < CATCH_STRAIN, balancing, critic.best_efforts(states)) * going
         for _ in range(2):
             state = plants.step(state, effort, 0.5 * step)
         now += step

@@ -7,20 +7,26 @@ import numpy as np
 from ..baseline.swing_up import swing_up_effort
 from ..errors import InputError, PlantError
 from ..exploration import Explorer
-from ..learner import Array, Arrays, Job, Learner, Observation, Progress, Report, Task
+from ..learner import Array, Arrays, Job, Learner, Observation, Progress, Report, Task, Transition
 from ..model import CartPoleModel
 from ..regulator import usable_room
-from .critic import Critic, feature_rows
-from .problem import FEATURE_NAMES, T
+from .critic import CATCH_STRAIN, LOSE_STRAIN, Critic, feature_rows
+from .problem import FEATURE_NAMES
 from .rounds import Round
 from .settings import GkAdpSettings
 
 FIRST_ROUND_TIME = 0.4  # s of plant time that a round is given in lockstep
 LATER_ROUND_TIME = 0.8  # with phase 1, refinement and the incumbent's rollouts
 ROUNDS = 2  # on one model, unless the swing-up is overdue
-MOST_ROUNDS = 8  # without any critic passing the gate
+PASS_SHARES = (0.75, 0.75, 0.5)  # of the gate's rollouts; a hard rig settles for less at length
+MOST_FAILURES = 8  # rounds without any critic passing the gate
+MOST_HOPELESS = 3  # the same, if the pole stays far from upright in all their rollouts
+NEARLY_UP = math.cos(0.6)
+LONGEST_EXPLORING = 20.0  # s
 HORIZONTAL = -1.0  # the energy of a pole that swings up to the horizontal
 MODEL_DRIFT = 0.1  # of a leading coefficient, past which the model counts as a new one
+
+NO_MODEL = "no model fits this rig: its drive is too weak, or it does not move like a cart-pole"
 
 
 class GkAdpLearner(Learner):
@@ -38,7 +44,7 @@ class GkAdpLearner(Learner):
             raise InputError("the gkadp learner needs a cart; for this plant use --learner paper")
         self._task = task
         self._explorer = Explorer(task.info, task.rng)
-        self._critic = Critic.from_arrays(task.policy) if task.policy else None
+        self._critic = Critic.from_policy(task.policy) if task.policy else None
         self._model: CartPoleModel | None = None
         self._solved_for = self._critic.problem.model if self._critic else None
         self._last: Arrays | None = None
@@ -55,7 +61,9 @@ class GkAdpLearner(Learner):
         if critic is None:
             if self._explorer.has_learned(observation):
                 self._model, self._stage = observation.model, "learning"
-            if self._model is None or state[0] ** 2 < 1.0:
+            elif self._model is None and self._explorer.elapsed > LONGEST_EXPLORING:
+                raise PlantError(NO_MODEL)
+            if self._model is None or abs(state[0]) < 1.0:
                 return self._explorer.act(observation)
             # Wide swings show the model at large angles while the first round is computed.
             room = usable_room(self._task)
@@ -63,8 +71,7 @@ class GkAdpLearner(Learner):
         if not self._task.frozen:
             self._model = observation.model
         regulator = critic.problem.regulator
-        # Near upright the critic is its quadratic term, whose minimum has a closed form.
-        if regulator.strain(state) < (T["lose"] if self._stage == "holding" else T["catch"]):
+        if regulator.strain(state) < (LOSE_STRAIN if self._stage == "holding" else CATCH_STRAIN):
             self._stage, self._swinging = "holding", 0.0
             return regulator.command(state)
         self._stage = "swinging up"
@@ -97,7 +104,7 @@ class GkAdpLearner(Learner):
         seconds = LATER_ROUND_TIME if self._last else FIRST_ROUND_TIME
         return Job(work, max(round(seconds / info.period), 1))
 
-    def learn(self, transition: object) -> None:
+    def learn(self, transition: Transition) -> None:
         """Look ahead through the newest model."""
         critic, model = self._critic, self._model
         if critic is not None and model is not None and model is not critic.problem.model:
@@ -105,19 +112,18 @@ class GkAdpLearner(Learner):
 
     def install(self, result: Arrays) -> Report:
         """Put a round's critic to use, if it passed the gate and beat the one in use."""
-        passed, better, share, time, height = result["verdict"].tolist()
+        better, share, time, height = result["verdict"].tolist()
         self._last = result
-        widths = zip(FEATURE_NAMES, result["widths"].tolist(), strict=True)
-        metrics = {"gate.share": share, "gate.time": time, **{f"width.{n}": w for n, w in widths}}
-        if passed and better:
-            first = self._critic is None
-            self._critic, self._expected = Critic.from_arrays(result), time
-            which = "a policy" if first else "a better policy"
+        critic = Critic.from_arrays(result)
+        metrics = {"gate.share": share, "gate.time": time, **_figures(critic)}
+        if better and share >= PASS_SHARES[min(self._failures, len(PASS_SHARES) - 1)]:
+            which = "a better policy" if self._critic else "a policy"
+            self._critic, self._expected = critic, time
             return Report(f"{which} passed the gate: up in {time:.1f} s on the model", metrics)
         if self._critic is None:
             self._failures += 1
             self._height = max(self._height, height)
-            if self._failures >= MOST_ROUNDS:
+            if self._failures >= (MOST_FAILURES if self._height > NEARLY_UP else MOST_HOPELESS):
                 raise PlantError(_why_hopeless(self._height))
         return Report("", metrics)
 
@@ -139,9 +145,19 @@ class GkAdpLearner(Learner):
     @staticmethod
     def read_critic(critic: Arrays, states: Array) -> tuple[Array, Array]:
         """Return the kernel value at each row of `states`, and the sample states."""
-        rebuilt = Critic.from_arrays(critic)
+        rebuilt = Critic.from_policy(critic)
         features = feature_rows(rebuilt.problem, states.T.astype(np.float32))
         return rebuilt.value(features), rebuilt.samples.T
+
+
+def _figures(critic: Critic) -> dict[str, float]:
+    hanging = feature_rows(critic.problem, np.array([[math.pi], [0.0], [0.0], [0.0]], np.float32))
+    widths = zip(FEATURE_NAMES, critic.kernel.widths.tolist(), strict=True)
+    return {
+        "value.hanging": float(critic.value(hanging)[0]),
+        "value.mean": float(critic.value(critic.centres).mean()),
+        **{f"width.{name}": width for name, width in widths},
+    }
 
 
 def _drift(new: CartPoleModel, old: CartPoleModel) -> float:
@@ -156,7 +172,7 @@ def _drift(new: CartPoleModel, old: CartPoleModel) -> float:
 
 def _why_hopeless(height: float) -> str:
     short = math.degrees(math.acos(height))
-    if short > 10.0:
+    if height < NEARLY_UP:
         return (
             f"this rig is too weak to swing its pole up: on its model the pole stays {short:.0f}°"
             " short of upright; give it more drive, less drag or a lighter pole"

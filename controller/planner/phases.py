@@ -8,15 +8,16 @@ from ..kernels.refinement import Utility, choose_additions
 from ..kernels.regression import inverse_factor
 from ..learner import Array
 from .critic import Critic, feature_rows, try_efforts
-from .problem import MIRROR, Problem, T
+from .problem import HORIZON, MIRROR, Problem
 
+FIRST_WIDTHS = np.array([1.0, 1.0, 0.67, 0.3, 2.35, 1.43]) ** 2  # one for each feature
+RIDGE = 5.5e-5  # for each backed-up state
+WORST_VALUE = 3.0 * HORIZON
+
+EVIDENCE_STEP = 0.3  # η of phase 1
 EVIDENCE_ITERATIONS = 4
 WIDEST_MOVE = 4.0  # the factor by which evidence may move a squared width from its start
 SAMPLE_NOISE = 0.02  # of the values' variance
-
-
-def first_widths():
-    return np.array([T["l0"], T["l0"], T["l2"], T["l3"], T["l4"], T["l5"]]) ** 2
 
 
 def iterate_values(
@@ -31,14 +32,14 @@ def iterate_values(
     mean_row = here.mean(axis=0)
     here -= mean_row  # so that the level is the mean value, and free of the ridge
     normal = (here.T @ here).astype(np.float64)
-    normal.flat[:: len(normal) + 1] += T["ridge"] * len(here) / 100
+    normal.flat[:: len(normal) + 1] += RIDGE * len(here)
     root = inverse_factor(normal)
     cost, weight, features = try_efforts(problem, states)
     there = kernel.cross(features, centres)
-    weights, level = np.zeros(len(centres), np.float32), T["hor"] * 0.5
+    weights, level = np.zeros(len(centres), np.float32), 0.5 * HORIZON
     for _ in range(sweeps):
         ahead = np.maximum(there @ weights + level, 0.0).reshape(cost.shape)
-        targets = np.minimum((cost + weight * ahead).min(axis=0), problem.worst_value)
+        targets = np.minimum((cost + weight * ahead).min(axis=0), WORST_VALUE)
         mean = float(targets.mean())
         weights = (root.T @ (root @ ((targets - mean) @ here))).astype(np.float32)
         level = mean - float(mean_row @ weights)
@@ -48,10 +49,10 @@ def iterate_values(
 def move_widths(critic: Critic) -> Array:
     """Phase 1: θ ← θ + η·(f − θ) in log space, where f maximises the sample values' evidence."""
     start, values = _process(critic)
-    low = Kernel(first_widths() / WIDEST_MOVE, 0.05 * start.signal, 0.1 * start.noise, MIRROR)
-    high = Kernel(first_widths() * WIDEST_MOVE, 20.0 * start.signal, 10.0 * start.noise, MIRROR)
+    low = Kernel(FIRST_WIDTHS / WIDEST_MOVE, 0.05 * start.signal, 0.1 * start.noise, MIRROR)
+    high = Kernel(FIRST_WIDTHS * WIDEST_MOVE, 20.0 * start.signal, 10.0 * start.noise, MIRROR)
     best = maximise_evidence(start, critic.centres, values, low, high, EVIDENCE_ITERATIONS)
-    widths: Array = start.widths * (best.widths / start.widths) ** T["eta"]
+    widths: Array = start.widths * (best.widths / start.widths) ** EVIDENCE_STEP
     return widths
 
 

@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..learner import Array, Arrays
+from ..learner import Arrays
 from ..model import CartPoleModel
 from ..regulator import Regulator
 from .critic import Critic
 from .gate import judge
-from .phases import first_widths, iterate_values, move_widths, refine_samples
+from .phases import FIRST_WIDTHS, iterate_values, move_widths, refine_samples
 from .problem import Problem, Scales
 from .settings import GkAdpSettings
+from .states import scatter_states, spread_states
 
 REFINED_SHARE = 0.2  # of the samples and of the backed-up states
-SCATTER = 0.1  # of each state's scale; the closed loop never repeats a rollout exactly
 
 
 class Round(NamedTuple):
@@ -30,18 +30,18 @@ class Round(NamedTuple):
     incumbent: Arrays | None  # the critic in use, which the new one has to beat
 
     def __call__(self) -> Arrays:
-        """Return a new critic, with `verdict` = (passed, better, share, time, height)."""
+        """Return a new critic, with `verdict` = (better, share, time, height)."""
         rng = np.random.default_rng(self.seed)
         regulator = Regulator.design(self.model, self.period, self.room)
-        problem = Problem(regulator, Scales.of(self.model, self.room))
-        states = problem.spread(self.settings.states, rng)
-        samples, widths = states[:, : self.settings.centres].copy(), first_widths()
+        problem = Problem(regulator, Scales.of(regulator, self.room))
+        states = spread_states(problem, self.settings.states, rng)
+        samples, widths = states[:, : self.settings.centres].copy(), FIRST_WIDTHS
         if self.last is not None:
             last = Critic.from_arrays(self.last)
             if self.settings.phase_1:
                 widths = move_widths(last)
             if self.settings.refinement:
-                visited = _scatter(self.last["visited"], problem, rng)
+                visited = scatter_states(problem, self.last["visited"], rng)
                 states[:, -visited.shape[1] :] = visited
                 moved = refine_samples(last, visited, round(REFINED_SHARE * self.settings.centres))
                 samples[:, -moved.shape[1] :] = moved
@@ -59,16 +59,5 @@ class Round(NamedTuple):
         return {
             **critic.arrays(),
             "visited": verdict.visited[:, kept],
-            "verdict": np.array([verdict.passed, better, *verdict[:3]]),
+            "verdict": np.array([better, *verdict[:3]]),
         }
-
-
-def _scatter(visited: Array, problem: Problem, rng: np.random.Generator) -> Array:
-    scales = [
-        1.0,
-        0.5 * problem.model.gravity**0.5,
-        problem.scales.position,
-        2.0 * problem.scales.velocity,
-    ]
-    noise = SCATTER * np.array(scales)[:, None] * rng.standard_normal(visited.shape)
-    return (visited + noise).astype(np.float32)
