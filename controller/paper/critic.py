@@ -2,11 +2,11 @@
 
 import itertools
 import math
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
-from ..kernels.gaussian import Kernel, exponent_map, gaussian
+from ..kernels.gaussian import Kernel, exponent_map, gaussian, lift
 from ..kernels.selection import select_ald
 from ..learner import Array, Arrays
 
@@ -98,16 +98,26 @@ class Critic:
 
         Takes the best of the grid, then searches finely along each action in turn.
         """
-        weighted = gaussian(states, self._states, self._state_widths, self.kernel.signal)
-        weighted *= self.weights
+        state_map, lines = self._search
+        weighted = np.exp(lift(states) @ state_map) * self.weights
         best = self._grid[(weighted @ self._grid_factor.T).argmin(axis=1)]
-        for axis, width in enumerate(self._action_widths):
-            others = self._action_widths.copy()
-            others[axis] = np.inf
-            line = np.exp((LINE[:, None] - self._actions[:, axis]) ** 2 * (-0.5 / width))
-            costs = (weighted * gaussian(best, self._actions, others)) @ line.T
+        for axis, line in enumerate(lines):
+            held = weighted
+            if len(lines) > 1:
+                others = np.where(np.arange(len(lines)) == axis, np.inf, self._action_widths)
+                held = weighted * gaussian(best, self._actions, others)
+            costs = held @ line
             best[:, axis] = LINE[costs.argmin(axis=1)]
         return best, costs.min(axis=1)
+
+    @cached_property
+    def _search(self) -> tuple[Array, list[Array]]:
+        """The state factor's exponent map, and each action's factor along `LINE`."""
+        lines = [
+            np.exp((column[:, None] - LINE) ** 2 * (-0.5 / width))
+            for column, width in zip(self._actions.T, self._action_widths, strict=True)
+        ]
+        return exponent_map(self._states, self._state_widths, self.kernel.signal), lines
 
     def arrays(self) -> dict[str, Array]:
         """Return a copy for a job, a policy or the view."""
