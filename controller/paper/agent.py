@@ -59,10 +59,10 @@ class Agent:
         self._actor_seed = int(rng.integers(2**32))
         self._random_actions = random_actions(self.actions, rng)
         self._trajectory = np.empty((TRAJECTORY, self._step_box.size))
-        self._optimum: Array = self.critic.kernel.theta
+        self._optimum = self.critic.kernel.theta
         self._phase_one_at, self._refined_at = 0, 0
         self._actor_attempts = ACTOR_ATTEMPTS if settings.actor == "kernel" else 0
-        self._given_weights = self.critic.weights  # α as the running job saw it
+        self._given_weights: Array = self.critic.weights  # α as the running job saw it
         self._finished = False
 
     @property
