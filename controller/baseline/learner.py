@@ -11,9 +11,9 @@ from ..model import CartPoleModel
 from ..regulator import Regulator, usable_room
 from .swing_up import swing_up_effort
 
-CATCH_ANGLE = 0.5  # rad
-CATCH_STRAIN = 7.0
-LOSE_STRAIN = 9.0
+CATCH_ANGLE = 1.0  # rad
+CATCH_STRAIN = 14.0
+LOSE_STRAIN = 20.0
 
 
 class LqrLearner(Learner):

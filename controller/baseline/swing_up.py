@@ -6,13 +6,13 @@ from ..model import CartPoleModel
 from ..plant import State
 
 # Found by an evolution strategy that minimised the scored cost over the presets and the envelope.
-ENERGY_GAIN = 5.5
+ENERGY_GAIN = 5.2
 EXCESS_ENERGY = 0.023  # makes up for what the pivot takes on the way up
-SPEED = 1.2  # of the least of the cart's, the track's and the pole's natural speeds
-TRACK_SPEED = 1.3  # times room·√gravity
-CENTRING = 0.6  # times √gravity, 1/s
-SPEED_GAIN = 32.0  # 1/s
-LEAD = 0.025  # s, for the lag of that speed loop
+SPEED = 1.6  # of the least of the cart's, the track's and the pole's natural speeds
+TRACK_SPEED = 1.8  # times room·√gravity
+CENTRING = 1.35  # times √gravity, 1/s
+SPEED_GAIN = 24.0  # 1/s
+LEAD = 0.03  # s, for the lag of that speed loop
 
 
 def swing_up_effort(
