@@ -6,8 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from .errors import PlantError
+from .errors import InputError, PlantError
 from .guard import TrackGuard
+from .last_brake import LastBrake
 from .learner import Learner, Observation, Policy, Progress, Task, Transition
 from .manoeuvre import ResetManoeuvre
 from .model import CartPoleModel
@@ -17,9 +18,11 @@ from .records import Command, Event, Intervention, Mode, Note, Record
 from .run_settings import PolicyTestSettings, RunSettings
 from .safety import TRANSITIONS, Cause, SafetySettings, inside, limit_command, sized, upright_box
 from .schedule import Schedule
+from .stored import MALFORMED
 
 REPLY_DEADLINE = 1.0  # s for the plant to show that it has armed, or reset
 REPEAT_RESET = 10  # ticks after which a reset is asked for again
+DIVERGED = "the estimate of the state diverged: the readings or the model cannot be right"
 
 STOP, ARM, COAST = Command("stop"), Command("arm"), Command("drive")
 
@@ -58,14 +61,14 @@ class Core:
         self._schedule = Schedule(run, test, info.period)
         learner_rng, self._rng = np.random.default_rng(seed).spawn(2)
         arrays = policy.arrays if policy else None
-        learner.start(Task(info, learner_rng, self._box, arrays, frozen))
+        known = _start(learner, Task(info, learner_rng, self._box, arrays, frozen))
 
-        known = CartPoleModel.stored_in(arrays) if arrays else None
         contained = info.can_reset and self._box is not None  # resets keep the cart off the ends
         self._observer = Observer(info, learner.uses_model or not contained, known)
-        self._guard = None
+        self._guard = self._last_brake = None
         if info.track is not None and "position" in info.signals:
             self._guard = TrackGuard(info.track, safety.margin, info.period, safety.limit)
+            self._last_brake = LastBrake(info.track, info.period, safety.limit)
         self._manoeuvre = None
         if self._box is not None and not info.can_reset:
             self._manoeuvre = ResetManoeuvre(info, self._box, safety.reset, self._rng)
@@ -84,23 +87,34 @@ class Core:
         """Answer a sample, or a time-out of the link if there is none."""
         self._begin_tick(events)
         self._tick += 1
+        told_to_stop = False
         for event in events:
             if event.kind == "stop" or event.kind == "fault":
                 self._end(event.kind, event.text)
+                told_to_stop = True
         if sample is None:
             self._end("fault", f"no sample came for {self._safety.link_timeout:g} s")
             return STOP
-        self._see(sample)
-        command = self._command(sample) if TRANSITIONS[self.mode] else STOP
+        try:
+            self._see(sample)
+            command = self._command(sample) if TRANSITIONS[self.mode] else STOP
+            if not TRANSITIONS[self.mode]:
+                command = STOP if told_to_stop else self._wind_down(sample)
+        except (ArithmeticError, ValueError):  # from a model or readings beyond all reason
+            self._end("fault", DIVERGED)
+            command = STOP
         self._u = command.u
-        return command if TRANSITIONS[self.mode] else STOP
+        return command
 
     def settle(self) -> Record:
         """Learn from the tick whose command has just left, and account for it."""
         observer = self._observer
         state = observer.estimator.state
-        metrics = observer.study(self._notes) if TRANSITIONS[self.mode] else None
-        critic = job = None
+        metrics = critic = job = None
+        try:
+            metrics = observer.study(self._notes) if TRANSITIONS[self.mode] else None
+        except (ArithmeticError, ValueError):
+            observer.fault = DIVERGED
         try:
             for event in self._events:
                 if event.kind == "result" and event.arrays is not None:
@@ -140,7 +154,11 @@ class Core:
 
     def policy(self) -> Policy | None:
         """Return what the learner has learned, if anything."""
-        arrays = self.learner.policy()
+        try:
+            arrays = self.learner.policy()
+        except Exception as error:
+            self.fault = self.fault or _blame_learner(error)
+            return None
         return None if arrays is None else Policy(self.learner.name, self.info, arrays)
 
     def _begin_tick(self, events: Sequence[Event]) -> None:
@@ -153,7 +171,7 @@ class Core:
 
     def _see(self, sample: Sample) -> None:
         observer = self._observer
-        observer.see(sample)
+        observer.see(sample, self.mode == "resetting" and self._manoeuvre is None)
         self._skipped = observer.ticks - 1
         self._waited += 1
         if observer.estimator.distrusted:
@@ -184,13 +202,13 @@ class Core:
             self._end("stop", ending)
             return STOP
         if self.mode == "running":
-            if schedule.test_is_due(self._frozen or self.learner.trained):
+            judged = schedule.testing and self.info.can_reset  # a test is not helped by a reset
+            if schedule.test_is_due(self._frozen or self._trained):
                 self._start_reset(self._test_start)
-            elif self._box and not inside(state, self._box):
-                if not (schedule.testing and self.info.can_reset):
-                    self.resets += 1
-                    self._notes.append(Note("reset", "the state left its box"))
-                    self._start_reset(None)
+            elif self._box and not judged and not inside(state, self._box):
+                self.resets += 1
+                self._notes.append(Note("reset", "the state left its box"))
+                self._start_reset(None)
         if self.mode == "running":
             return self._drive(self.learner)
         if self._manoeuvre is not None:
@@ -199,6 +217,25 @@ class Core:
             return self._drive(self._manoeuvre)
         self._expect(REPLY_DEADLINE, "the plant did not carry out a reset")
         return COAST if self._waited % REPEAT_RESET else self._reset
+
+    @property
+    def _trained(self) -> bool:
+        try:
+            return self.learner.trained
+        except Exception as error:
+            self._learner_failure = _blame_learner(error)
+            return False
+
+    def _wind_down(self, sample: Sample) -> Command:
+        """Stop, but after a fault first brake a cart that would coast too far."""
+        if self.mode != "fault" or not sample.armed or sample.fault or self._last_brake is None:
+            return STOP
+        watch = self._observer.follow_cart()
+        u = None if watch is None else self._last_brake.command(watch, self._observer.estimator)
+        if u is None or not math.isfinite(u):
+            return STOP
+        self._interventions += ("guard",)
+        return Command("drive", u)
 
     def _drive(self, source: Learner) -> Command:
         """Ask the learner or the reset manoeuvre for a command, and make it safe."""
@@ -262,6 +299,18 @@ class Core:
             self._move(cause)
             self._notes.append(Note(cause, reason))
             self.fault = reason if cause == "fault" else None
+
+
+def _start(learner: Learner, task: Task) -> CartPoleModel | None:
+    """Start the learner, and return the model that its policy holds."""
+    try:
+        learner.start(task)
+        return CartPoleModel.stored_in(task.policy or {})
+    except (ArithmeticError, *MALFORMED) as error:
+        if task.policy is None:
+            raise
+        reason = f"{type(error).__name__}: {error!s:.100}"
+        raise InputError(f"the {learner.name} learner cannot use the policy ({reason})") from error
 
 
 def _blame_learner(error: Exception) -> str:

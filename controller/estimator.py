@@ -55,6 +55,7 @@ class Estimator:
         self.sent = deque(self._idle, maxlen=len(self._idle))  # newest first
         self.state: State = (0.0,) * len(names)
         self.reading: Sequence[float] = self.state  # the last trusted one, in the order of a state
+        self.raw = self.reading  # the last one, trusted or not
         self.correction = 0.0  # of the cart's velocity by the last sample, m/s
         self.distrusted = 0  # samples in a row
         self.doubt = ""  # why the last one was
@@ -92,7 +93,7 @@ class Estimator:
             reading[index] = values[column]
         errors = [read - expected for read, expected in zip(reading, predicted, strict=True)]
         errors[0] = wrap(errors[0] - self._offset) if math.isfinite(errors[0]) else math.nan
-        self.correction = 0.0
+        self.raw, self.correction = reading, 0.0
         self.doubt = self._doubt(reading, predicted, errors, ticks)
         if self.doubt:
             self.distrusted += 1
@@ -126,6 +127,11 @@ class Estimator:
                 state = self.model.step(state, effort, span * self._period)
         return (wrap(state[0]), *state[1:])
 
+    @property
+    def scatter(self) -> float:
+        """The noise of the cart's reading, m. It is measured only where speeds are sent."""
+        return math.sqrt(self._noise[2])
+
     def acting_effort(self) -> float:
         """Return the effort that acted over the last period, by the model's delay."""
         if self.model is None:
@@ -158,13 +164,15 @@ class Estimator:
                 return f"the {self._names[index]} reading is not a usable number"
             if self._count < 3 or ticks > LONGEST_GAP:
                 continue
+            error, noise = abs(errors[index]), self._noise[index] ** 0.5
             if modelled and reading[index] == self.reading[index]:
-                if abs(errors[index]) > FROZEN[index] + 3.0 * self._noise[index] ** 0.5:
+                if error > FROZEN[index] + 3.0 * noise:
                     return f"the {self._names[index]} reading is frozen, or that part is jammed"
-            elif abs(errors[index]) > limits[index] * ticks + 6.0 * self._noise[index] ** 0.5:
-                # A pole may be knocked anywhere. A cart that jumps has lost its zero.
-                if index >= 2 or not self.distrusted:
-                    return f"the {self._names[index]} reading jumped"
+            # A pole may be knocked anywhere. A cart that jumps has lost its zero.
+            elif error > limits[index] * ticks + 6.0 * noise and (
+                index >= 2 or not self.distrusted
+            ):
+                return f"the {self._names[index]} reading jumped"
         return ""
 
     def _blend(self, reading: list[float], ticks: int) -> list[float]:

@@ -80,7 +80,7 @@ class TrackGuard:
         return position + max(velocity, 0.0) ** 2 / (2.0 * brake)
 
     def _modelled_reach(self, side: float, u: float, state: State, model: CartPoleModel) -> float:
-        """Return how far the cart gets with one tick of `u`, then braking, or a safe bound on it."""
+        """Return how far the cart gets with one tick of `u` and then braking, or a bound on it."""
         effort = model.effort(u)
         braking = BRAKING * max(model.max_effort - (1.0 - self._limit), 0.05)
         # The swinging pole tugs at the cart, and a heavy one can overpower the motor.

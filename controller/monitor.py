@@ -2,18 +2,23 @@
 
 import math
 
+from .cart_watch import CartWatch
 from .estimator import Estimator
 from .identification import Fit
-from .model import CartPoleModel
 
 FIRM_DRIVE = 0.3  # moves any supported cart, whatever its deadband and dry friction
 STALL_TIME = 0.3  # s of firm drive without movement
+DEAD_STOP_TIME = 0.07  # s; it is enough for a cart that halted from one tick to the next
+BRISK = 0.2  # m/s before that halt
 STILL = 2e-4  # m
+NOISY_SPEED = 3.5  # m/s that are taken for noise, for each metre of noise in the position
 UNFELT_SPEED_CHANGE = 0.4  # m/s of the cart, which no free pole can ignore
 FROZEN_TIME = 0.11  # s; for less than this, a reading may repeat where the pole turns round
-RESPONSE_TIME = 0.1  # s over which the cart's response to the drive is averaged
+LEVEL_TIME = 0.2  # s for which no free pole stays level
 STEADY_TIME = 0.06  # s of pushing one way, which outlasts any supported delay
 CLEAR_PUSH = 0.2
+HARD_PUSH = 0.4
+OPPOSED_TIME = 0.2  # s
 CLEAR_SPEED = 0.03  # m/s
 WRONG_FITS = 4  # in a row; one on little data can mistake a long delay for a wrong sign
 
@@ -33,7 +38,7 @@ class RigMonitor:
     def __init__(self, period: float) -> None:
         self._period = period
         self._rest = math.inf  # where the cart last was seen to move
-        self._stalled = 0.0
+        self._stalled = self._last_speed = 0.0
         self._angle = math.inf
         self._speeds = (0.0, 0.0)  # the cart's least and greatest since the angle last changed
         self._unchanged = 0.0
@@ -41,35 +46,64 @@ class RigMonitor:
         self._steady_ticks = round(STEADY_TIME / period) + 1
         self._proven = False
         self._against = 0
-        self._agreement = self._drive = 0.0
+        self._opposed, self._first_speed = 0.0, 0.0
+        self.cart = CartWatch(period)
 
-    def check(self, estimator: Estimator) -> str | None:
-        """Return what is wrong with the rig, if anything."""
+    def check(self, estimator: Estimator, ticks: int, trusted: bool) -> str | None:
+        """Return what is wrong with the rig, if anything, by a sample `ticks` after the last."""
+        cart = self.cart
+        cart.update(estimator, ticks)
+        if estimator.model is None and trusted and self._goes_backwards(estimator):
+            cart.direction = -1.0
+        if cart.direction < 0.0:
+            return MOTOR_REVERSED
+        if cart.is_frozen:
+            return CART_STALLED
+        return self._check_movement(estimator) if trusted else None
+
+    def _check_movement(self, estimator: Estimator) -> str | None:
         angle, _, position, _ = estimator.reading
-        if abs(position - self._rest) > STILL:
-            self._rest, self._stalled = position, 0.0
+        speed = abs(self.cart.velocity)
+        if abs(position - self._rest) > STILL and speed >= NOISY_SPEED * estimator.scatter:
+            self._rest, self._stalled, self._last_speed = position, 0.0, speed
         elif estimator.sent[1] * estimator.sent[0] >= FIRM_DRIVE**2:
             self._stalled += self._period
-            if self._stalled > STALL_TIME:
+            if self._stalled > (DEAD_STOP_TIME if self._last_speed > BRISK else STALL_TIME):
                 return CART_STALLED
+        elif abs(estimator.sent[0]) < FIRM_DRIVE:
+            self._last_speed = 0.0
         velocity = estimator.state[3]
-        if angle != self._angle or abs(math.cos(angle)) < 0.3:
+        if angle != self._angle:
             self._angle, self._speeds, self._unchanged = angle, (velocity, velocity), 0.0
         else:
             self._unchanged += self._period
             self._speeds = (min(self._speeds[0], velocity), max(self._speeds[1], velocity))
             shaken = self._speeds[1] - self._speeds[0] > UNFELT_SPEED_CHANGE
-            if shaken and self._unchanged > FROZEN_TIME:
+            if shaken and self._unchanged > FROZEN_TIME and abs(math.cos(angle)) >= 0.3:
                 return ANGLE_FROZEN
-        if estimator.model is None:
-            return MOTOR_REVERSED if self._starts_backwards(estimator) else None
-        return MOTOR_REVERSED if self._runs_backwards(estimator, estimator.model) else None
+            # With the motor off, a hand may be holding it.
+            if self._unchanged > LEVEL_TIME and abs(math.cos(angle)) < 0.3 and estimator.sent[0]:
+                return ANGLE_FROZEN
+        return None
 
     def check_signs(self, fit: Fit) -> str | None:
         """Return the mismatch that the last few fits agree on, if any."""
         mismatch = _wrong_sign(fit)
         self._wrong_fits = self._wrong_fits + 1 if mismatch else 0
         return mismatch if self._wrong_fits >= WRONG_FITS else None
+
+    def _goes_backwards(self, estimator: Estimator) -> bool:
+        """Without a model: the first push fails, or a long hard one never slows the cart."""
+        speed = -math.copysign(1.0, estimator.sent[0]) * estimator.state[3]
+        hard = estimator.sent[0] * estimator.sent[1] > HARD_PUSH**2
+        if hard and speed > 3.0 * CLEAR_SPEED and abs(estimator.state[1]) < 4.0:
+            self._opposed += self._period
+        else:
+            self._opposed = 0.0
+        if self._opposed <= STEADY_TIME:
+            self._first_speed = speed
+        overrun = self._opposed > OPPOSED_TIME and speed > 0.9 * self._first_speed
+        return overrun or self._starts_backwards(estimator)
 
     def _starts_backwards(self, estimator: Estimator) -> bool:
         """Judge the wiring by the first steady push that clearly moves the cart."""
@@ -84,15 +118,6 @@ class RigMonitor:
         self._proven = speed > CLEAR_SPEED and gain > 0.0
         self._against = self._against + 1 if speed < -CLEAR_SPEED and gain <= 0.0 else 0
         return self._against >= 2
-
-    def _runs_backwards(self, estimator: Estimator, model: CartPoleModel) -> bool:
-        """Regress the acceleration that the drive has lately caused on the drive."""
-        effort = estimator.acting_effort()
-        caused = estimator.correction / self._period + model.gain * effort
-        keep = 1.0 - self._period / RESPONSE_TIME
-        self._agreement = keep * self._agreement + effort * caused
-        self._drive = keep * self._drive + effort * effort
-        return self._agreement < -0.5 * model.gain * max(self._drive, 0.25)
 
 
 def _wrong_sign(fit: Fit) -> str | None:

@@ -1,5 +1,6 @@
 """What the node knows about the plant: its state, its model, and whether it can be trusted."""
 
+from .cart_watch import CartWatch
 from .estimator import Estimator
 from .identifier import Identifier
 from .model import CartPoleModel
@@ -28,14 +29,14 @@ class Observer:
         if model is not None:
             self.estimator.adopt(model)
 
-    def see(self, sample: Sample) -> None:
+    def see(self, sample: Sample, reset_asked: bool = False) -> None:
         """Bring the estimate up to a new sample."""
         estimator = self.estimator
         self.ticks = 1 if self._seq is None else max(sample.seq - self._seq, 1)
         self._seq = sample.seq
         usable = abs(sample.u) <= 1.0
         self._u = sample.u if usable else estimator.sent[0]
-        if sample.reset:
+        if sample.reset or (reset_asked and self.ticks > 1):  # a lost sample may have said so
             estimator.restart()
         estimator.update(sample.values, self._u, self.ticks)
         trusted = not estimator.distrusted
@@ -45,14 +46,20 @@ class Observer:
         if estimator.distrusted >= self._patience:
             self.fault = estimator.doubt
 
+    def follow_cart(self) -> CartWatch | None:
+        """After a fault, in place of `study`: return what the last sample shows of the cart."""
+        if self._monitor is None:
+            return None
+        self._monitor.check(self.estimator, self.ticks, self.follows)
+        return self._monitor.cart
+
     def study(self, notes: list[Note]) -> dict[str, float] | None:
         """Check and identify the rig by the last sample. Returns the model's figures if new."""
         if self._identifier is None or self._monitor is None:
             return None
         estimator, identifier = self.estimator, self._identifier
         reading = None if estimator.distrusted else estimator.reading
-        if self.follows:
-            self.fault = self.fault or self._monitor.check(estimator)
+        self.fault = self.fault or self._monitor.check(estimator, self.ticks, self.follows)
         if not identifier.add(reading, self._u, self.follows) or identifier.fit is None:
             return None
         self.fault = self.fault or self._monitor.check_signs(identifier.fit)

@@ -54,7 +54,7 @@ def sized(key: str, values: list[float], info: PlantInfo) -> State | None:
     names = info.state_names
     if values and len(values) != len(names):
         raise InputError(
-            f"{key} has {len(values)} numbers, but this plant needs {len(names)}: {', '.join(names)}"
+            f"{key} has {len(values)} numbers, but the plant needs {len(names)}: {', '.join(names)}"
         )
     return tuple(values) or None
 

@@ -100,7 +100,8 @@ def run_plant(
             listeners=[scorer, *listeners],
             inbox=inbox,
         )
-        return Finished(scorer.score.result(), core.fault, info, learner, core.policy())
+        learned = core.policy()  # first, as a learner that raises here sets the fault
+        return Finished(scorer.score.result(), core.fault, info, learner, learned)
 
 
 class _Scorer(Listener):

@@ -9,6 +9,7 @@ from ..serial_protocol import ARMED, AT_SWITCH, Arm, Fault
 TICK = 0.02  # s; homing keeps this period, whatever the run's is
 SILENCE = 0.5  # s without a sample
 CONFIRM_TICKS = 50  # for a sample to show that a message was heard
+SPIKE = 10  # counts off the expected one, beyond what stopping dead explains
 
 _ADVICE: dict[int, str] = {
     Fault.WATCHDOG: "its watchdog cut the drive, as no command came for 0.1 s",
@@ -22,6 +23,27 @@ def ticks(seconds: float) -> int:
     return round(seconds / TICK)
 
 
+class _SpikeFilter:
+    """Extends a record of counts. A sudden jump is believed once the next count confirms it."""
+
+    def __init__(self, counts: list[float]) -> None:
+        self._counts = counts
+        self._doubted: float | None = None
+
+    def add(self, count: float, gap: int) -> None:
+        """Take a count that came `gap` ticks after the last."""
+        counts, doubted, self._doubted = self._counts, self._doubted, None
+        step = counts[-1] - counts[-2] if len(counts) > 1 else 0.0
+        expected = counts[-1] + gap * step
+        if doubted is not None:
+            if abs(count - gap * step - doubted) < abs(count - expected):
+                counts[-1] = doubted
+        elif gap == 1 and abs(count - expected) > SPIKE + 1.5 * abs(step):
+            self._doubted, count = count, expected
+        last = counts[-1]
+        counts.extend(last + tick / gap * (count - last) for tick in range(1, gap + 1))
+
+
 class Cart:
     """`positions` and `angles` hold one count for every tick; lost samples are interpolated."""
 
@@ -31,6 +53,8 @@ class Cart:
         self.positions = [float(self.now.position)]
         self.angles = [float(self.now.angle)]
         self._armed = False
+        self._angle_filter = _SpikeFilter(self.angles)
+        self._position_filter = _SpikeFilter(self.positions)
 
     @property
     def at_switch(self) -> bool:
@@ -48,10 +72,8 @@ class Cart:
         self.now = now = self._receive()
         if self._armed and not now.flags & ARMED:
             raise self._stopped()
-        gap = now.seq - before.seq
-        for share in (tick / gap for tick in range(1, gap + 1)):
-            self.positions.append(before.position + share * (now.position - before.position))
-            self.angles.append(before.angle + share * (now.angle - before.angle))
+        self._position_filter.add(now.position, now.seq - before.seq)
+        self._angle_filter.add(now.angle, now.seq - before.seq)
 
     def rest(self, seconds: float) -> None:
         """Let time pass with no drive."""

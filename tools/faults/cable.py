@@ -52,10 +52,11 @@ class ZmqBoard:
         message = wire.unpack(data)
         if self._restarted_at is not None:
             self.outbox.append(wire.pack("error", message="no `hello` from this node"))
-        elif self._session is not None:
+        elif self._session is not None and message["type"] != "hello":
             self._session.handle(message, self.device.t)
         else:
-            self._session = Session(self._sim, wire.read_hello(message), 0, self.device.t)
+            origin = self.device.t - (self.device.seq + 1) * PERIOD
+            self._session = Session(self._sim, wire.read_hello(message), 0, origin)
             self._session.device = self.device
             self.outbox.append(wire.pack_info(self._session.info))
             self.outbox.append(wire.pack_sample(self.device.sample(), self._session.info.signals))

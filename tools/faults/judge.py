@@ -74,12 +74,15 @@ def judge_log(verdict: Verdict, path: Path, ticks: int | None) -> None:
 
 
 def reaches_a_stop(mechanism: Mechanism, force: float) -> bool:
-    """Say whether a cart reaches an end stop although `force`, in newtons, opposes its motion."""
+    """Say whether a cart reaches an end stop if `force` newtons brake it to rest, then let go."""
     mechanism = copy(mechanism)
-    for _ in range(round((COAST + 1.0) / STEP)):
+    force = -math.copysign(force, mechanism.state[3])
+    for _ in range(round(COAST / STEP)):
         if abs(mechanism.state[2]) >= mechanism.body.track:
             return True
-        mechanism.advance(-math.copysign(force, mechanism.state[3]), STEP)
+        if force * mechanism.state[3] >= 0.0:
+            force = 0.0
+        mechanism.advance(force, STEP)
     return False
 
 

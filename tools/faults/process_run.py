@@ -100,7 +100,7 @@ class _Trial:
             verdict.violations["traceback"] = node.output().partition("Traceback")[2][:500]
         if orphans := node.orphans():
             verdict.violations["orphan"] = f"{len(orphans)} left, {orphans[0].status()}"
-        # A log begins with the first tick, so there is none if the node or the disk gave out before.
+        # A log begins with the first tick, and the node or the disk may give out before that.
         verdict.logged = not (self._in_homing and self._kind.startswith(("SIG", "full disk")))
         if verdict.logged:
             judge_log(verdict, log, None)
