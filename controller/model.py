@@ -20,6 +20,7 @@ PLAUSIBLE += [(0, 0.5), (0, 0.5), (0, 70), (-4, 4)]
 GRAVITY = 9.81  # m/s²
 # Dry friction fades at speeds that it would stop within this time, so that steps stay stable.
 FRICTION_TIME = 0.03  # s
+MOST_STEPS = 20
 
 
 _SCALAR_MATHS = SimpleNamespace(
@@ -129,6 +130,12 @@ class CartPoleModel(NamedTuple):
             1.0 - recoil * coupling * cos * cos
         )
         return free - coupling * cos * cart, cart
+
+    def stable_steps(self, span: float) -> int:
+        """Return into how many steps `span` seconds must be cut for `step` to be stable."""
+        slowing = self.drag + (1.0 / FRICTION_TIME if self.friction > 0.1 else 0.0)
+        bare_cart = max(1.0 - self.recoil * self.coupling, 0.1)
+        return min(max(math.ceil(span * slowing / bare_cart / 2.0), 1), MOST_STEPS)
 
     def step(
         self, state: tuple[Number, ...], effort: Number, dt: float

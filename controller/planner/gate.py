@@ -38,6 +38,7 @@ def judge(critic: Critic, track: float, seed: int) -> Verdict:
     state = (math.pi + 1.5 * draws[0], rest, 0.3 * scales.position * draws[1], rest)
 
     step = min(0.5 * scales.hold, 0.05)
+    substeps = max(2, model.stable_steps(1.2 * step))
     times = np.full(ROLLOUTS, np.inf)
     going = np.ones(ROLLOUTS, bool)
     visited, now, deadline = [], 0.0, LONGEST
@@ -51,8 +52,8 @@ def judge(critic: Critic, track: float, seed: int) -> Verdict:
             deadline = min(deadline, 2.0 * now + 4.0)
         balancing = np.clip(regulator.effort(tuple(states)), -model.max_effort, model.max_effort)
         effort = np.where(strain < CATCH_STRAIN, balancing, critic.best_efforts(states)) * going
-        for _ in range(2):
-            state = plants.step(state, effort, 0.5 * step)
+        for _ in range(substeps):
+            state = plants.step(state, effort, step / substeps)
         now += step
     everywhere = np.concatenate(visited, axis=1)
     return Verdict(

@@ -18,7 +18,9 @@ from .settings import GkAdpSettings
 FIRST_ROUND_TIME = 0.4  # s of plant time that a round is given in lockstep
 LATER_ROUND_TIME = 0.8  # with phase 1, refinement and the incumbent's rollouts
 ROUNDS = 2  # on one model, unless the swing-up is overdue
-PASS_SHARES = (0.75, 0.75, 0.5)  # of the gate's rollouts; a hard rig settles for less at length
+# Of the gate's rollouts, by the rounds that have failed. A rig that can barely swing up fails in
+# the perturbed copies that are weaker still, and the guard makes a try harmless.
+PASS_SHARES = (0.75, 0.6, 0.4, 0.25)
 MOST_FAILURES = 8  # rounds without any critic passing the gate
 MOST_HOPELESS = 3  # the same, if the pole stays far from upright in all their rollouts
 NEARLY_UP = math.cos(0.6)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..model import FRICTION_TIME, Number, maths, wrap
+from ..model import Number, maths, wrap
 from ..regulator import Regulator
 
 HOLD = 0.415  # for which a backup holds its effort
@@ -64,8 +64,7 @@ class Problem:
         self.regulator = regulator
         self.model = model = regulator.model
         self.scales = scales
-        stiffness = model.drag + (1.0 / FRICTION_TIME if model.friction > 0.1 else 0.0)
-        self._substeps = max(2, math.ceil(scales.hold * stiffness / 1.9))
+        self._substeps = max(2, model.stable_steps(scales.hold))
 
     def features(self, state: tuple[Number, ...]) -> tuple[Number, ...]:
         """Return what the kernel measures distance in; see `FEATURE_NAMES`.
