@@ -75,15 +75,13 @@ def judge_log(verdict: Verdict, path: Path, ticks: int | None) -> None:
 
 def reaches_a_stop(mechanism: Mechanism, force: float) -> bool:
     """Say whether a cart reaches an end stop if `force` newtons brake it to rest, then let go."""
-    mechanism = copy(mechanism)
+    mechanism, hits = copy(mechanism), mechanism.end_stop_hits
     force = -math.copysign(force, mechanism.state[3])
     for _ in range(round(COAST / STEP)):
-        if abs(mechanism.state[2]) >= mechanism.body.track:
-            return True
         if force * mechanism.state[3] >= 0.0:
             force = 0.0
         mechanism.advance(force, STEP)
-    return False
+    return mechanism.end_stop_hits > hits
 
 
 def _was_avoidable(verdict: Verdict, cable: Cable, at: float) -> bool:

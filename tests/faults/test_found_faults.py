@@ -1,0 +1,154 @@
+"""What the campaign found in the product, each kept in its plainest form."""
+
+import math
+
+import pytest
+
+from gkadp.controller.learner import Learner
+from gkadp.controller.loop import Inbox, Listener
+from gkadp.controller.monitor import CART_STALLED, MOTOR_REVERSED
+from gkadp.controller.records import Event
+from gkadp.tools.config import load_config, override
+from gkadp.tools.faults.cable import Cable, intact
+from gkadp.tools.faults.device_time import DeviceTimeWorker, plant_on
+from gkadp.tools.wiring import make_learner, run_plant
+
+FRICTIONLESS = ["sim.drag=0", "sim.dry_friction=0"]
+
+
+def play(preset, settings, when, strike, *, link="zeromq", learner=None, inbox=None):
+    """Call `strike(cable)` after the first tick that is `when`, and let the cart roll out."""
+    config = override(load_config(preset), ["run.learner=lqr", "run.duration=5", *settings])
+    cable, ticks, struck = Cable(link, config.sim, 0), [], []
+
+    class Striker(Listener):
+        def tick(self, tick):
+            ticks.append(tick)
+            if not struck and when(tick, cable.device.state):
+                struck.append(len(ticks))
+                strike(cable)
+
+    with plant_on(cable, config.rig) as plant:
+        learner, worker = learner or make_learner(config), DeviceTimeWorker(cable, False)
+        finished = run_plant(config, plant, learner, worker, listeners=[Striker()], inbox=inbox)
+    cable.run_until(cable.t + 2.0)
+    assert not cable.device.armed
+    return finished.fault, cable.device.mechanism.end_stop_hits, ticks[struck[0] :]
+
+
+def fast_after(ticks, speed=0.5):
+    return lambda tick, state: tick.record.tick > ticks and abs(state[3]) > speed
+
+
+def freeze(index):
+    def strike(cable):
+        held = cable.device.read()[index]
+        cable.device.distort = lambda read: (*read[:index], held, 0.0, *read[index + 2 :])
+
+    return strike
+
+
+@pytest.mark.parametrize("ticks", [5, 70], ids=["no model", "model"])
+def test_a_rolling_cart_is_braked_after_the_learner_raises(ticks):
+    learner = make_learner(load_config(None, ["run.learner=lqr"]))
+
+    def strike(cable):
+        learner.act = lambda observation: 1 / 0
+
+    fault, hits, after = play("belt", FRICTIONLESS, fast_after(ticks, 0.3), strike, learner=learner)
+    assert "ZeroDivisionError" in fault
+    assert hits == 0
+    assert 2 < len(after) <= 41
+    assert all(tick.record.mode == "fault" for tick in after)
+
+
+def test_an_operators_stop_is_never_delayed_by_braking():
+    inbox = Inbox()
+
+    def strike(cable):
+        inbox.append(Event("stop"))
+
+    _, _, after = play("belt", FRICTIONLESS, fast_after(70), strike, inbox=inbox)
+    assert [tick.command.kind for tick in after] == ["stop"]
+
+
+def test_a_cart_whose_encoder_dies_is_braked_by_dead_reckoning():
+    fault, hits, _ = play("belt", FRICTIONLESS, fast_after(70), freeze(2))
+    assert "frozen" in fault or fault == CART_STALLED
+    assert hits == 0
+
+
+@pytest.mark.parametrize("settings", [[], FRICTIONLESS], ids=["drag", "frictionless"])
+def test_a_motor_that_turns_round_at_speed_is_named(settings):
+    def strike(cable):
+        cable.device.reverse_motor()
+
+    def central(tick, state):
+        return tick.record.tick > 70 and 0.2 < abs(state[3]) < 0.5 and abs(state[2]) < 0.15
+
+    assert play("belt", settings, central, strike)[:2] == (MOTOR_REVERSED, 0)
+
+
+def test_a_jam_is_noticed_through_sensor_noise():
+    fault, _, after = play("pilco", [], fast_after(20), lambda cable: cable.device.jam())
+    assert (fault, len(after) < 100) == (CART_STALLED, True)
+
+
+def test_a_pole_encoder_that_dies_with_the_pole_level_is_noticed():
+    def level(tick, state):
+        return abs(math.cos(state[0])) < 0.15
+
+    assert "angle reading" in play("pilco", [], level, freeze(0))[0]
+
+
+def test_losing_the_sample_that_shows_a_reset_does_not_end_the_run():
+    def lose_one(cable):
+        def once(frame):
+            cable.tamper = intact
+            return []
+
+        cable.tamper = once
+
+    class Push(Learner):
+        def act(self, observation):
+            return 1.0
+
+    for skip in range(0, 40, 8):
+
+        def asked(tick, state, skip=skip):
+            return tick.record.tick > skip and tick.command.kind == "reset"
+
+        assert (
+            play("paper-cartpole", ["run.duration=2"], asked, lose_one, learner=Push())[0] is None
+        )
+
+
+@pytest.mark.parametrize(("index", "size"), [(0, -2.0), (2, 0.3), (2, -0.02)])
+def test_one_wild_reading_does_not_spoil_homing(index, size):
+    config = override(load_config("belt"), ["rig.travel=0.6", "rig.angle_counts=2400"])
+    cable = Cable("serial", config.sim, 0)
+    device = cable.device
+
+    def spike(read):
+        error = size * any(abs(device.t - at) < 0.005 for at in (0.2, 2.0, 7.0))
+        return (*read[:index], read[index] + error, *read[index + 1 :])
+
+    device.distort = spike
+    with plant_on(cable, config.rig) as plant:
+        plant.connect(0.02, False, 0)
+        angle, position = plant.receive(1.0).values
+    assert plant.calibration.travel_counts == pytest.approx(0.6 / 69e-6, abs=20)
+    assert position == pytest.approx(device.state[2], abs=0.002)
+    assert math.remainder(angle - device.state[0], math.tau) == pytest.approx(0, abs=0.01)
+
+
+def test_a_learner_that_cannot_give_its_policy_is_a_fault():
+    class Secretive(Learner):
+        def act(self, observation):
+            return 0.0
+
+        def policy(self):
+            raise KeyError("gain")
+
+    fault, _, _ = play("belt", ["run.duration=0.1"], lambda *_: True, id, learner=Secretive())
+    assert fault == "the learner raised KeyError: 'gain'"
