@@ -5,6 +5,7 @@ import math
 from .cart_watch import CartWatch
 from .estimator import Estimator
 from .identification import Fit
+from .pole_watch import PoleWatch
 
 FIRM_DRIVE = 0.3  # moves any supported cart, whatever its deadband and dry friction
 STALL_TIME = 0.3  # s of firm drive without movement
@@ -12,9 +13,6 @@ DEAD_STOP_TIME = 0.07  # s; it is enough for a cart that halted from one tick to
 BRISK = 0.2  # m/s before that halt
 STILL = 2e-4  # m
 NOISY_SPEED = 3.5  # m/s that are taken for noise, for each metre of noise in the position
-UNFELT_SPEED_CHANGE = 0.4  # m/s of the cart, which no free pole can ignore
-FROZEN_TIME = 0.11  # s; for less than this, a reading may repeat where the pole turns round
-LEVEL_TIME = 0.2  # s for which no free pole stays level
 STEADY_TIME = 0.06  # s of pushing one way, which outlasts any supported delay
 CLEAR_PUSH = 0.2
 HARD_PUSH = 0.4
@@ -33,15 +31,13 @@ ANGLE_FROZEN = "the angle reading does not change when the cart moves: its encod
 
 
 class RigMonitor:
-    """Compares each trusted sample with the commands that led to it."""
+    """Compares each sample with the commands that led to it."""
 
     def __init__(self, period: float) -> None:
         self._period = period
         self._rest = math.inf  # where the cart last was seen to move
         self._stalled = self._last_speed = 0.0
-        self._angle = math.inf
-        self._speeds = (0.0, 0.0)  # the cart's least and greatest since the angle last changed
-        self._unchanged = 0.0
+        self._pole = PoleWatch(period)
         self._wrong_fits = 0
         self._steady_ticks = round(STEADY_TIME / period) + 1
         self._proven = False
@@ -57,34 +53,22 @@ class RigMonitor:
             cart.direction = -1.0
         if cart.direction < 0.0:
             return MOTOR_REVERSED
-        if cart.is_frozen:
+        if cart.is_frozen or (trusted and self._has_stalled(estimator)):
             return CART_STALLED
-        return self._check_movement(estimator) if trusted else None
+        if self._pole.is_reversed(estimator, cart.velocity, ticks):
+            return ANGLE_REVERSED
+        return ANGLE_FROZEN if trusted and self._pole.is_frozen(estimator) else None
 
-    def _check_movement(self, estimator: Estimator) -> str | None:
-        angle, _, position, _ = estimator.reading
-        speed = abs(self.cart.velocity)
+    def _has_stalled(self, estimator: Estimator) -> bool:
+        position, speed = estimator.reading[2], abs(self.cart.velocity)
         if abs(position - self._rest) > STILL and speed >= NOISY_SPEED * estimator.scatter:
             self._rest, self._stalled, self._last_speed = position, 0.0, speed
         elif estimator.sent[1] * estimator.sent[0] >= FIRM_DRIVE**2:
             self._stalled += self._period
-            if self._stalled > (DEAD_STOP_TIME if self._last_speed > BRISK else STALL_TIME):
-                return CART_STALLED
+            return self._stalled > (DEAD_STOP_TIME if self._last_speed > BRISK else STALL_TIME)
         elif abs(estimator.sent[0]) < FIRM_DRIVE:
             self._last_speed = 0.0
-        velocity = estimator.state[3]
-        if angle != self._angle:
-            self._angle, self._speeds, self._unchanged = angle, (velocity, velocity), 0.0
-        else:
-            self._unchanged += self._period
-            self._speeds = (min(self._speeds[0], velocity), max(self._speeds[1], velocity))
-            shaken = self._speeds[1] - self._speeds[0] > UNFELT_SPEED_CHANGE
-            if shaken and self._unchanged > FROZEN_TIME and abs(math.cos(angle)) >= 0.3:
-                return ANGLE_FROZEN
-            # With the motor off, a hand may be holding it.
-            if self._unchanged > LEVEL_TIME and abs(math.cos(angle)) < 0.3 and estimator.sent[0]:
-                return ANGLE_FROZEN
-        return None
+        return False
 
     def check_signs(self, fit: Fit) -> str | None:
         """Return the mismatch that the last few fits agree on, if any."""

@@ -6,7 +6,7 @@ import pytest
 
 from gkadp.controller.learner import Learner
 from gkadp.controller.loop import Inbox, Listener
-from gkadp.controller.monitor import CART_STALLED, MOTOR_REVERSED
+from gkadp.controller.monitor import ANGLE_REVERSED, CART_STALLED, MOTOR_REVERSED
 from gkadp.controller.records import Event
 from gkadp.tools.config import load_config, override
 from gkadp.tools.faults.cable import Cable, intact
@@ -152,3 +152,22 @@ def test_a_learner_that_cannot_give_its_policy_is_a_fault():
 
     fault, _, _ = play("belt", ["run.duration=0.1"], lambda *_: True, id, learner=Secretive())
     assert fault == "the learner raised KeyError: 'gain'"
+
+
+def test_a_pole_encoder_that_dies_during_the_catch_is_noticed():
+    def catching(tick, state):
+        return tick.record.progress.stage == "holding"
+
+    fault, hits, _ = play("short-track", ["run.duration=12"], catching, freeze(0))
+    assert ("angle reading" in fault, hits) == (True, 0)
+
+
+def test_a_pole_encoder_that_turns_round_is_named():
+    def strike(cable):
+        top = round(cable.device.state[0] / math.tau) * math.tau
+        cable.device.distort = lambda read: (2 * top - read[0], -read[1], *read[2:])
+
+    def held(tick, state):
+        return tick.record.progress.stage == "holding" and math.cos(state[0]) > 0.999
+
+    assert play("pilco", ["run.duration=12"], held, strike)[:2] == (ANGLE_REVERSED, 0)
