@@ -55,7 +55,7 @@ class Estimator:
         self.sent = deque(self._idle, maxlen=len(self._idle))  # newest first
         self.state: State = (0.0,) * len(names)
         self.reading: Sequence[float] = self.state  # the last trusted one, in the order of a state
-        self.raw = self.reading  # the last one, trusted or not
+        self.raw: Sequence[float] = self.state  # the last one, trusted or not
         self.correction = 0.0  # of the cart's velocity by the last sample, m/s
         self.distrusted = 0  # samples in a row
         self.doubt = ""  # why the last one was

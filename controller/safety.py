@@ -68,7 +68,8 @@ def upright_box(info: PlantInfo) -> State:
 
 def inside(state: State, box: State, scale: float = 1.0) -> bool:
     """Say whether a state is within a box, shrunk by `scale`."""
-    return max(map(abs, map(truediv, state, box))) <= scale
+    farthest: float = max(map(abs, map(truediv, state, box)))
+    return farthest <= scale
 
 
 def limit_command(

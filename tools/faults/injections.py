@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import msgpack
 
-from ...controller.learner import Learner
+from ...controller.learner import Learner, Observation
 from ...controller.plant import STATE_NAMES
 from ...drivers import serial_protocol, zmq_wire
 from ...plant_sim.physics import Motion
@@ -16,6 +16,7 @@ from .cable import PERIOD, Cable, Tamper, intact
 
 ANGLE, POSITION = 0, 2
 NON_FINITE = (math.nan, math.inf, -math.inf)
+WRONG_VALUES: tuple[object, ...] = (None, "text", [1.0], {}, 2**40, -7)
 
 
 class Saboteur:
@@ -70,7 +71,7 @@ class Saboteur:
         }
         if self._cable.link == "zeromq":
             key = random.choice(("type", "seq", "t", "angle", "position", "u", "armed"))
-            value = random.choice((None, "text", [1.0], {}, 2**40, -7))
+            value = random.choice(WRONG_VALUES)
             ways[f"{key} = {value!r}"] = lambda frame: _with(frame, key, value)
             ways[f"no {key}"] = lambda frame: frame.replace(msgpack.packb(key), b"\xa1?", 1)
         way = random.choice(list(ways))
@@ -136,8 +137,11 @@ class Saboteur:
     def learner_returns_nan(self) -> str:
         act, value = self._learner.act, self._random.choice(NON_FINITE)
         left = iter(range(count := self._random.choice((1, 10, 1000))))
-        broken = lambda seen: act(seen) if next(left, None) is None else value  # noqa: E731
-        self._learner.act = broken  # type: ignore[method-assign,assignment]
+
+        def broken(observation: Observation) -> float:
+            return act(observation) if next(left, None) is None else value
+
+        self._learner.act = broken  # type: ignore[method-assign]
         return f"{value} for {count} ticks"
 
     def _tamper(self, *steps: Tamper) -> None:

@@ -48,7 +48,8 @@ class NodeProcess:
     @property
     def status(self) -> int | None:
         """The exit status, minus the signal's number if one killed it, or None while it runs."""
-        return self.process.poll()
+        status: int | None = self.process.poll()
+        return status
 
     def output(self) -> str:
         """Return all that it has written. Call this often, or the terminal fills."""
