@@ -9,7 +9,7 @@ from ..paper.box import Box, join
 from ..paper.box_learner import COMMANDS, BoxLearner
 from ..paper.critic import draw_samples
 from ..paper.learner import PaperLearner
-from ..paper.saved import Shape, check_arrays
+from ..policy_arrays import Shape, check_arrays
 from .networks import Perceptron, RlsCritic
 from .settings import KhdpSettings
 

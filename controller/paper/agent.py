@@ -10,11 +10,11 @@ from ..errors import InputError
 from ..kernels.gaussian import Kernel
 from ..kernels.refinement import Utility
 from ..learner import Array, Arrays, Job
+from ..policy_arrays import Shape, check_arrays
 from .actor import Actor, fit_actor
 from .box import Box, join
 from .critic import Critic, draw_samples
 from .revision import phase_one, refine
-from .saved import Shape, check_arrays
 from .settings import PaperSettings
 
 JOB_TICKS = 2  # what a job is taken to last in lockstep

@@ -8,8 +8,8 @@ from ..errors import InputError
 from ..kernels.gaussian import LEAST_EXPONENT, Kernel, exponent_map, lift
 from ..learner import Array, Arrays
 from ..model import CartPoleModel, Number, maths
-from ..paper.saved import check_arrays
 from ..plant import State
+from ..policy_arrays import Shape, check_arrays
 from ..regulator import Regulator
 from .problem import FEATURE_NAMES, MIRROR, Problem, Scales
 
@@ -19,7 +19,7 @@ TRIALS = (-1.0, 0.0, 1.0)  # the efforts that are tried, as parts of the largest
 CATCH_STRAIN = 4.5
 LOSE_STRAIN = 7.0  # the same, once the pole is caught
 
-SHAPES: dict[str, tuple[int | str, ...]] = {
+SHAPES: dict[str, Shape] = {
     "model": (len(CartPoleModel._fields),),
     "quadratic": (10,),
     "gains": (4,),

@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from ..errors import InputError
-from ..learner import Arrays
+from .errors import InputError
+from .learner import Arrays
 
 Shape = tuple[int | str, ...]  # a name stands for any size that is the same wherever it appears
 
