@@ -1,33 +1,27 @@
-import re
 import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from pages import example, examples
 
 from gkadp.controller.errors import InputError
 from gkadp.tools.cli import main
 from gkadp.tools.config import load_config
 
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
-
 
 def test_the_api_page_runs_as_a_users_script(tmp_path):
-    (tmp_path / "script.py").write_text("\n".join(blocks("python-api.md", "python")))
+    (tmp_path / "script.py").write_text("\n".join(examples("python-api.md", "python")))
     out = subprocess.check_output([sys.executable, "script.py"], cwd=tmp_path, text=True)
     assert "held after" in out and "new gain" in out
 
 
 def test_the_configuration_pages_examples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("my.toml").write_text(blocks("configuration.md", "toml")[0])
+    Path("my.toml").write_text(example("configuration.md", "toml"))
     assert load_config("my.toml").sim.track == 0.5
-    assert main([*shlex.split(blocks("configuration.md", "sh")[0])[1:], "--duration", "1"]) == 0
+    assert main([*shlex.split(example("configuration.md", "sh"))[1:], "--duration", "1"]) == 0
     with pytest.raises(InputError) as caught:
         load_config("my.toml", ["run.lerner=lqr", "sim.track=wide"])
-    assert f"gkadp: {caught.value}\n" == blocks("configuration.md", "text")[0]
+    assert f"gkadp: {caught.value}\n" == example("configuration.md", "text")
