@@ -73,11 +73,11 @@ def judge_log(verdict: Verdict, path: Path, ticks: int | None) -> None:
             verdict.violations["log"] = f"it holds {count} of {ticks} ticks"
 
 
-def reaches_a_stop(mechanism: Mechanism, force: float) -> bool:
+def reaches_a_stop(mechanism: Mechanism, force: float, seconds: float = COAST) -> bool:
     """Say whether a cart reaches an end stop if `force` newtons brake it to rest, then let go."""
     mechanism, hits = copy(mechanism), mechanism.end_stop_hits
     force = -math.copysign(force, mechanism.state[3])
-    for _ in range(round(COAST / STEP)):
+    for _ in range(round(seconds / STEP)):
         if force * mechanism.state[3] >= 0.0:
             force = 0.0
         mechanism.advance(force, STEP)
@@ -94,4 +94,5 @@ def _was_avoidable(verdict: Verdict, cable: Cable, at: float) -> bool:
         return False
     mechanism = next(mechanism for t, mechanism in device.history if t >= moment - 1e-6)
     powerless = kind.takes_motor or device.fault == "watchdog"
-    return not reaches_a_stop(mechanism, 0.0 if powerless else device.settings.full_force)
+    force = 0.0 if powerless else device.settings.full_force
+    return not reaches_a_stop(mechanism, force, cable.t - moment)  # as long as the real cart ran
