@@ -16,6 +16,7 @@ FIRM_EFFORT = 0.25  # under less, dry friction may really hold the cart
 FIRM_TIME = 0.05  # s
 CLEAR_EFFORT = 0.1
 BACKWARD_TICKS = 4  # in a row; one bad reading bends three accelerations, with alternating signs
+SMALL_SWING = 0.15  # m/s that the pole adds to the momentum
 
 
 class CartWatch:
@@ -71,10 +72,14 @@ class CartWatch:
         self._effort = effort
         if self.direction < 0.0 and not self.blind:
             self.momentum = self.velocity
-        elif turned and not (self.blind or estimator.distrusted):
-            self.momentum = estimator.state[3] + swing
-        elif self.blind or abs(self.velocity - before) < 2.0 * model.gain * span:
+            return
+        trusted = turned and not (self.blind or estimator.distrusted)
+        wild = abs(self.velocity - before) > (2.0 * model.gain + model.recoil * rate * rate) * span
+        if trusted or self.blind or not wild:
             self._reckon(model, effort, span)
+        if trusted:  # the more of it rests on the pole's encoder, the more the commands count
+            share = 1.0 / (1.0 + (model.recoil * rate / SMALL_SWING) ** 2)
+            self.momentum += share * (estimator.state[3] + swing - self.momentum)
 
     def _reckon(self, model: CartPoleModel, effort: float, span: float) -> None:
         speed = self.velocity

@@ -7,6 +7,7 @@ LONGEST_BRAKING = 0.8  # s
 COAST_TIME = 4.0  # s for which a cart without drag is taken to roll on
 ROOM_SHARE = 0.25  # of the way to the nearer end, over which a cart may coast
 AT_REST = 0.02  # m/s
+ALLOWANCE = 2.0  # times the speed that there was to take
 RESPONSE_TIME = 0.04  # s in which the brake tries to take all the speed
 UNKNOWN_GAIN = 0.6  # s/m; stable on the strongest cart with the longest delay
 UNKNOWN_DEADBAND = 0.1
@@ -19,6 +20,7 @@ class LastBrake:
     def __init__(self, track: float, period: float, limit: float) -> None:
         self._track, self._period, self._limit = track, period, limit
         self._ticks = self._blind = 0
+        self._allowance = 0.0  # m/s that it may yet take from the cart
 
     def command(self, watch: CartWatch, estimator: Estimator) -> float | None:
         """Return this tick's command, or None once the drive should be cut."""
@@ -44,6 +46,11 @@ class LastBrake:
         if speed < AT_REST or speed / max(model.drag, 1.0 / COAST_TIME) < room * self._share:
             return None
         effort = -ahead / (model.gain * max(RESPONSE_TIME, self._period))
+        if self._ticks == 1:
+            self._allowance = ALLOWANCE * (speed + model.gain * (1.0 + model.delay) * self._period)
+        self._allowance -= model.gain * min(abs(effort), 1.0) * self._period
+        if self._allowance < 0.0:  # the readings or the model mislead, so more would only do harm
+            return None
         return model.command(watch.direction * effort)
 
     def _without_model(self, watch: CartWatch, room: float) -> float | None:

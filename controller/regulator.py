@@ -82,17 +82,19 @@ class Regulator(NamedTuple):
         """Return sᵀ·P·s."""
         a, r, x, v = state
         aa, ar, ax, av, rr, rx, rv, xx, xv, vv = self.quadratic
-        return (
+        strain: Number = (
             a * (aa * a + ar * r + ax * x + av * v)
             + r * (rr * r + rx * x + rv * v)
             + x * (xx * x + xv * v)
             + vv * v * v
         )
+        return strain
 
     def effort(self, state: tuple[Number, ...]) -> Number:
         """Return −K·s."""
         k0, k1, k2, k3 = self.gains
-        return -(k0 * state[0] + k1 * state[1] + k2 * state[2] + k3 * state[3])
+        effort: Number = -(k0 * state[0] + k1 * state[1] + k2 * state[2] + k3 * state[3])
+        return effort
 
     def command(self, state: State) -> float:
         """Return the command for the effort −K·s, made up for dry friction and the deadband."""

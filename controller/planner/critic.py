@@ -98,7 +98,7 @@ class Critic:
         costs = [
             cost + weight * value for (cost, weight, _), value in zip(trials, values, strict=True)
         ]
-        return largest * _least(*costs)
+        return largest * float(_least(*costs))
 
     def best_efforts(self, states: Array) -> Array:
         """Seek the effort of least Q from each column of `states`."""

@@ -114,7 +114,8 @@ class Problem:
         """
         for _ in range(self._substeps):
             state = self.model.step(state, effort, self.scales.hold / self._substeps)
-        strain = self.regulator.strain((wrap(state[0]), *state[1:]))
+        angle, rate, position, velocity = state
+        strain = self.regulator.strain((wrap(angle), rate, position, velocity))
         window = maths(strain).exp(strain / -QUADRATIC_WINDOW)
         cost = HOLD * self.cost(state, effort) + DISCOUNT * window * QUADRATIC_VALUE * strain
         return cost, DISCOUNT * (1.0 - window), self.features(state)

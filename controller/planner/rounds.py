@@ -1,6 +1,6 @@
 """One round of learning, as the worker runs it."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,7 +17,8 @@ from .states import scatter_states, spread_states
 REFINED_SHARE = 0.2  # of the samples and of the backed-up states
 
 
-class Round(NamedTuple):
+@dataclass(frozen=True)
+class Round:
     """Everything that a round depends on."""
 
     settings: GkAdpSettings

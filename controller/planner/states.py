@@ -51,4 +51,4 @@ def scatter_states(problem: Problem, states: Array, rng: np.random.Generator) ->
     scales = problem.scales
     sizes = np.array([1.0, 0.5 * problem.model.gravity**0.5, scales.position, 2 * scales.velocity])
     noise = SCATTER * sizes[:, None] * rng.standard_normal(states.shape)
-    return (states + noise).astype(np.float32)
+    return np.asarray(states + noise, np.float32)

@@ -10,7 +10,9 @@ from gkadp.controller.monitor import ANGLE_REVERSED, CART_STALLED, MOTOR_REVERSE
 from gkadp.controller.records import Event
 from gkadp.tools.config import load_config, override
 from gkadp.tools.faults.cable import Cable, intact
+from gkadp.tools.faults.cases import case_of
 from gkadp.tools.faults.device_time import DeviceTimeWorker, plant_on
+from gkadp.tools.faults.direct_run import run_directly
 from gkadp.tools.wiring import make_learner, run_plant
 
 FRICTIONLESS = ["sim.drag=0", "sim.dry_friction=0"]
@@ -171,3 +173,11 @@ def test_a_pole_encoder_that_turns_round_is_named():
         return tick.record.progress.stage == "holding" and math.cos(state[0]) > 0.999
 
     assert play("pilco", ["run.duration=12"], held, strike)[:2] == (ANGLE_REVERSED, 0)
+
+
+def test_a_brake_misled_by_a_reversed_heavy_pole_does_no_harm(tmp_path):
+    case = case_of(312)
+    assert (case.kind.name, case.phase, case.rig) == ("reversed in mid-run", "holding", "pilco")
+    verdict = run_directly(case, tmp_path)
+    assert verdict.ended
+    assert not verdict.violations
