@@ -35,15 +35,18 @@ class RigMonitor:
 
     def __init__(self, period: float) -> None:
         self._period = period
-        self._rest = math.inf  # where the cart last was seen to move
-        self._stalled = self._last_speed = 0.0
-        self._pole = PoleWatch(period)
-        self._wrong_fits = 0
         self._steady_ticks = round(STEADY_TIME / period) + 1
+        self._wrong_fits = 0
         self._proven = False
+        self.restart()
+
+    def restart(self) -> None:
+        """Forget the motion so far, because the plant has jumped to another state."""
+        self._rest = math.inf  # where the cart last was seen to move
+        self._stalled = self._last_speed = self._opposed = self._first_speed = 0.0
         self._against = 0
-        self._opposed, self._first_speed = 0.0, 0.0
-        self.cart = CartWatch(period)
+        self._pole = PoleWatch(self._period)
+        self.cart = CartWatch(self._period)
 
     def check(self, estimator: Estimator, ticks: int, trusted: bool) -> str | None:
         """Return what is wrong with the rig, if anything, by a sample `ticks` after the last."""

@@ -38,6 +38,8 @@ class Observer:
         self._u = sample.u if usable else estimator.sent[0]
         if sample.reset or (reset_asked and self.ticks > 1):  # a lost sample may have said so
             estimator.restart()
+            if self._monitor is not None:
+                self._monitor.restart()
         estimator.update(sample.values, self._u, self.ticks)
         trusted = not estimator.distrusted
         unbroken = self.ticks == 1 and not sample.reset

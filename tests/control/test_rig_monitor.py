@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from control_kit import RIGS, simulate
+from control_kit import RIGS, Scripted, simulate
 
 LQR = "run.learner=lqr"
 
@@ -54,3 +54,14 @@ def test_readings_that_stay_unusable_end_the_run():
 @pytest.mark.parametrize("rig", [4, 101])
 def test_lively_rigs_raise_no_false_alarm(rig):
     assert simulate(rig, LQR, f"run.seed={rig}", "run.duration=2").fault is None
+
+
+def test_the_jumps_of_resets_raise_no_false_alarm():
+    def rock_then_push(tick, seen):
+        return (0.3 + 0.1 * (tick % 3)) * (-1.0) ** (tick // 4) if tick < 150 else 1.0
+
+    pushes = Scripted(rock_then_push)
+    pushes.uses_model = True
+    run = simulate("paper-cartpole", "run.seed=1", "run.duration=15", learner=pushes)
+    assert run.outcome.resets > 200
+    assert run.fault is None
