@@ -15,7 +15,7 @@ from .problem import FEATURE_NAMES
 from .rounds import Round
 from .settings import GkAdpSettings
 
-FIRST_ROUND_TIME = 0.4  # s of plant time that a round is given in lockstep
+FIRST_ROUND_TIME = 0.3  # s of plant time that a round is given in lockstep
 LATER_ROUND_TIME = 0.8  # with phase 1, refinement and the incumbent's rollouts
 ROUNDS = 2  # on one model, unless the swing-up is overdue
 # Of the gate's rollouts, by the rounds that have failed. A rig that can barely swing up fails in
@@ -25,7 +25,7 @@ MOST_FAILURES = 8  # rounds without any critic passing the gate
 MOST_HOPELESS = 3  # the same, if the pole stays far from upright in all their rollouts
 NEARLY_UP = math.cos(0.6)
 LONGEST_EXPLORING = 20.0  # s
-HORIZONTAL = -1.0  # the energy of a pole that swings up to the horizontal
+WIDE_SWING = -0.5  # the energy of a pole that swings to 60° from upright
 MODEL_DRIFT = 0.1  # of a leading coefficient, past which the model counts as a new one
 
 NO_MODEL = "no model fits this rig: its drive is too weak, or it does not move like a cart-pole"
@@ -69,7 +69,7 @@ class GkAdpLearner(Learner):
                 return self._explorer.act(observation)
             # Wide swings show the model at large angles while the first round is computed.
             room = usable_room(self._task)
-            return self._model.command(swing_up_effort(self._model, state, room, HORIZONTAL))
+            return self._model.command(swing_up_effort(self._model, state, room, WIDE_SWING))
         if not self._task.frozen:
             self._model = observation.model
         regulator = critic.problem.regulator

@@ -13,6 +13,7 @@ from ..model import Number, maths, wrap
 from ..regulator import Regulator
 
 HOLD = 0.415  # for which a backup holds its effort
+REACH = 0.82  # pendulum lengths that the cart may move from the centre, track permitting
 HORIZON = 12.0  # over which a cost is discounted by 1/e
 DISCOUNT = math.exp(-HOLD / HORIZON)
 
@@ -46,7 +47,7 @@ class Scales(NamedTuple):
         """Derive the scales from the balancing law, its model, and the room on the track in m."""
         model = regulator.model
         natural = math.sqrt(model.gravity)
-        position = min(room, 0.82 * model.length)
+        position = min(room, REACH * model.length)
         reachable = math.sqrt(1.2 * model.gain * model.max_effort * position)
         velocity = max(min(model.top_speed, position * natural, reachable), 0.01)
         needed = model.drag * velocity + model.friction + 2.0 * velocity * natural
