@@ -39,7 +39,6 @@ class ZmqPlant:
         self, address: str, keys: Path | None = None, *, timeout: float = CONNECT_TIMEOUT
     ) -> None:
         self.address = checked_address(address, bind=False)
-        self.dropped = 0  # messages that were malformed, repeated or out of order
         self._keys = None if keys is None else load_keys(keys)
         self._connect_timeout = timeout
         self._socket: zmq.Socket[bytes] | None = None
@@ -219,7 +218,6 @@ class ZmqPlant:
         self._starved_since, self._streak, self._malformed = None, 0, False
 
     def _drop(self, problem: str, weight: int = 1) -> None:
-        self.dropped += 1
         self._streak += weight
         self._problem = problem
         if self._starved_since is None:

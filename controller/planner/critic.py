@@ -102,10 +102,14 @@ class Critic:
 
     def best_efforts(self, states: Array) -> Array:
         """Seek the effort of least Q from each column of `states`."""
-        cost, weight, features = try_efforts(self.problem, states)
-        costs = cost + weight * self.value(features).reshape(cost.shape)
-        efforts: Array = self.problem.scales.effort * _least(*costs)
+        efforts: Array = self.problem.scales.effort * _least(*self.trial_costs(states))
         return efforts
+
+    def trial_costs(self, states: Array) -> Array:
+        """Return Q by trial effort and column of `states`."""
+        cost, weight, features = try_efforts(self.problem, states)
+        costs: Array = cost + weight * self.value(features).reshape(cost.shape)
+        return costs
 
 
 def feature_rows(problem: Problem, states: Array) -> Array:

@@ -70,8 +70,7 @@ def _process(critic: Critic) -> tuple[Kernel, Array]:
 
     The critic's own values would not do, since the present widths explain them best of all.
     """
-    cost, weight, features = try_efforts(critic.problem, critic.samples)
-    values = (cost + weight * critic.value(features).reshape(cost.shape)).min(axis=0)
+    values = critic.trial_costs(critic.samples).min(axis=0)
     values = (values - values.mean()).astype(np.float64)
     spread = float(values.var()) + 1e-9
     return critic.kernel._replace(signal=0.5 * spread, noise=SAMPLE_NOISE * spread), values
