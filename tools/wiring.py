@@ -122,6 +122,7 @@ def run_plant(
             listeners=[scorer, *listeners],
             inbox=inbox,
             clock=clock,
+            gives_way=clock is perf_counter and not config.run.lockstep,
         )
         learned = core.policy()  # first, as a learner that raises here sets the fault
         return Finished(

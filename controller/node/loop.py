@@ -9,7 +9,7 @@ exception, after the core has braked; a second one leaves through `Plant.close`,
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from time import perf_counter
+from time import perf_counter, sleep
 from typing import TYPE_CHECKING, cast
 
 from ..contracts.errors import PlantError
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 PATIENCE = 10.0  # s for a sample that no clock paces: the first, and each one in lockstep
 GLANCE = 0.02  # s between looks at the inbox during a long wait
+PAUSE = 5e-4  # s; a command reaches a plant on this machine in less
 AFTERMATH = 3.0  # s after the drive is cut, in which a simulated plant's hits still count
 HIT_AFTERWARDS = Note("hit", "the plant hit an end stop after the drive was cut")
 
@@ -38,10 +39,16 @@ def run_loop(
     listeners: Sequence[Listener] = (),
     inbox: Inbox | None = None,
     clock: Callable[[], float] = perf_counter,
+    gives_way: bool = False,
 ) -> None:
-    """Run a connected plant until the core stops it, then close it."""
+    """Run a connected plant until the core stops it, then close it.
+
+    A loop that `gives_way` sleeps briefly after each command. The thread or process that passes the
+    command on is often woken on this core, and would else wait there for a fit of milliseconds.
+    """
     inbox = Inbox() if inbox is None else inbox
-    loop = _Loop(plant, core, _Jobs(worker, lockstep, inbox), [*listeners], inbox, clock)
+    pause = gives_way * min(PAUSE, 0.05 * core.info.period)
+    loop = _Loop(plant, core, _Jobs(worker, lockstep, inbox), [*listeners], inbox, clock, pause)
     timeouts = (max(link_timeout, PATIENCE) if lockstep else link_timeout, link_timeout)
     try:
         loop.turn(max(link_timeout, PATIENCE), *timeouts)
@@ -89,6 +96,7 @@ class _Loop:
     listeners: list[Listener]
     inbox: Inbox
     clock: Callable[[], float]
+    pause: float
     unanswered: Sample | None = None
     telling: Listener | None = None
     over: bool = False
@@ -112,6 +120,8 @@ class _Loop:
             except PlantError as error:
                 inbox.append(Event("fault", str(error)))
             sent, self.unanswered, self.over = clock(), None, command.kind == "stop"
+            if self.pause:
+                sleep(self.pause)
             record = core.settle()
             busy = clock() - received
             if self.over and core.info.simulated:

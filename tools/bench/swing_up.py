@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from math import inf
 from statistics import median
 
+from ...controller.contracts.errors import CheckFailedError
 from ...plant_sim.swing_up import fastest_swing_up
 from ..api import run
 from ..config.loading import load_config
@@ -12,17 +13,20 @@ from .table import Row
 
 OPTIONS = ("seeds",)
 FIRST_SEED = 30_000
-ABOVE_LIMIT = 0.6  # s, on the carts with a motor
-CARTS = ("belt", "rack", "short-track", "pilco")
-OTHERS = {"qube": 2.5, "stepper-arm": 4.0, "stepper-cart": 4.0, "torque-pendulum": 4.0}  # s
-NEAR_LIMIT = 1.5  # s above it, which also meets the target of 4 s
+# Either figure meets a preset's target: s in all, or s above the fastest swing-up found.
+TARGETS = {
+    **dict.fromkeys(("belt", "rack", "short-track", "pilco"), (0.0, 0.6)),
+    "qube": (2.5, 0.0),
+    **dict.fromkeys(("stepper-arm", "stepper-cart", "torque-pendulum"), (4.0, 1.5)),
+}
 
 
 def measure(plan: Plan) -> Iterator[Row]:
-    for preset in (*CARTS, *OTHERS):
-        limit = fastest_swing_up(load_config(preset).sim) or inf
-        target = OTHERS.get(preset, limit + ABOVE_LIMIT)
-        target = max(target, limit + NEAR_LIMIT) if target == 4.0 else target
+    for preset, (seconds, margin) in TARGETS.items():
+        limit = fastest_swing_up(load_config(preset).sim)
+        if limit is None:
+            raise CheckFailedError(f"the search found no swing-up on {preset} to compare with")
+        target = max(seconds, limit + margin)
         times = [_time_to_hold(preset, FIRST_SEED + n) for n in range(plan.seeds)]
         yield Row(
             f"Time to hold on `{preset}`, median and worst of {plan.seeds}",
