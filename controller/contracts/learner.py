@@ -43,6 +43,7 @@ class Observation(NamedTuple):
     testing: bool = False  # learning is over or frozen: act on the policy, do not explore
     target: float = 0.0  # the set-point of `position`
     t: float = 0.0  # s of plant time since the run began
+    u: float = 0.0  # the last command that the plant accepted, which safety may have changed
 
 
 class Transition(NamedTuple):

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
+from .balancing import Balancing
 from .cost import Demands
 from .dynamics import Balancer, Dynamics, Objective
 from .layout import State
@@ -133,6 +134,10 @@ class Mechanism(Protocol):
     @property
     def observer(self) -> Observer | None:
         """For the estimator; None where each sample is the whole state and is taken as read."""
+
+    @property
+    def balancing(self) -> Balancing:
+        """The constants with which its goal is kept."""
 
     def within(self, box: State | None) -> Self:
         """Return the mechanism for a learner that is reset outside a box."""

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..contracts.balancing import Balancing
 from ..contracts.layout import Layout, State
 from .regulator import Design, Regulator
 
@@ -11,28 +12,27 @@ from .regulator import Design, Regulator
 class Grip(NamedTuple):
     """One way to balance."""
 
-    firmness: float  # by which the error that counts as large is divided
-    dither: float  # of the largest effort, reversed every 20 ms
+    firm: bool
+    dither: int  # times `Balancing.dither`, reversed every 20 ms
     smooth: bool = False  # the model is believed more than the readings
 
 
 # A firm law overcomes stiction and a misjudged deadband, and dither smooths both away. But either
 # wears a drive and may excite a soft belt, so each is used only where those before it did badly.
-GRIPS = (Grip(1.0, 0.0), Grip(5.0, 0.0), Grip(5.0, 0.1), Grip(1.0, 0.0, True), Grip(5.0, 0.2))
+GRIPS = (Grip(False, 0), Grip(True, 0), Grip(True, 1), Grip(False, 0, True), Grip(True, 2))
 SETTLING = 1.0  # s after a catch or a move, which are not judged
 TRIAL = 0.7  # s
-GOOD = 0.45  # of the tolerance, as the largest error in a trial
-WORST = 1.5
+WORST = 1.5  # tolerances, as the largest error in a trial
 
 
 class Firmness:
     """Keeps the mean result of each grip. It stays with a good one, and else takes the best."""
 
-    def __init__(self, layout: Layout, period: float) -> None:
-        self._layout, self._period = layout, period
+    def __init__(self, layout: Layout, period: float, tuned: Balancing) -> None:
+        self._layout, self._period, self._tuned = layout, period, tuned
         self._results: list[float] = [0.0] * len(GRIPS)
         self._choice = 0
-        self._law: tuple[Design, float, Regulator] | None = None
+        self._law: tuple[Design, Regulator] | None = None
         self._ticks = 0
         self.wait()
 
@@ -60,24 +60,26 @@ class Firmness:
         if self._time >= TRIAL:
             self._judge(min(self._peak, WORST))
         design = regulator.design
-        if not self._choice or design is None:
+        if not self.grip.firm or design is None:
             return regulator.effort(state)
-        firmness, dither, _ = self.grip
-        if self._law is None or self._law[0] is not design or self._law[1] != firmness:
-            self._law = design, firmness, regulator.acting_by(self._firmer(design, firmness))
+        if self._law is None or self._law[0] is not design:
+            self._law = design, regulator.acting_by(self._firmer(design))
+        dither = self.grip.dither * self._tuned.dither
         beat = self._ticks // max(round(0.02 / self._period), 1)
-        return self._law[2].effort(state) + (dither if beat % 2 else -dither) * most
+        return self._law[1].effort(state) + (dither if beat % 2 else -dither) * most
 
     def _judge(self, peak: float) -> None:
         results, choice = self._results, self._choice
         results[choice] += 0.5 * (peak - results[choice])
-        if results[choice] > GOOD:
+        if results[choice] > self._tuned.good:
             self._choice = results.index(min(results))
         self._time, self._peak = 0.0, 0.0
 
-    def _firmer(self, design: Design, firmness: float) -> Design:
+    def _firmer(self, design: Design) -> Design:
         cost = np.block([[design.Q, design.N], [design.N.T, design.R]])
         own = design.Q - design.N @ design.N.T / design.R
         for index in self._layout.judged:
-            cost[index, index] += (firmness**2 - 1.0) * own[index, index]
+            cost[index, index] += (self._tuned.firmness**2 - 1.0) * own[index, index]
+        if (at := self._layout.steered) is not None:
+            cost[at, at] += (self._tuned.centring**2 - 1.0) * own[at, at]
         return Design.solve(design.A, design.B, cost)

@@ -5,19 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from ..contracts.dynamics import Balancer, Dynamics
-from ..contracts.layout import Layout, State
+from ..contracts.layout import State
+from ..contracts.learner import Observation
+from ..contracts.mechanism import Mechanism
 from .catch import Catch
 from .firmness import Firmness
 from .regulator import Regulator
 
 EASY_LEVEL = 0.5  # of the regulator, up to which a moving set-point may load it
 HALVINGS = 6
-NUDGE = 1e-3  # of an effort, and s
+NUDGE = 1e-3  # of an effort
 TRIM_TIME = 1.2  # s after a move at which trimming starts, and its time constant
 LARGEST_TRIM = 0.15  # of the set-point
-REJECTION_TIME = 0.06  # s, beyond the delay, in which an unexplained force is made up for
-LARGEST_REJECTION = 0.3  # of the largest effort
-RINGING = 0.15  # of that effort, as a miss's change in 20 ms; there the state is half believed
 RINGING_MEMORY = (0.15, 1.0)  # s, as it rises and as it falls
 LONGEST_SMOOTHING = 0.045  # s
 
@@ -30,7 +29,7 @@ class _Drive(NamedTuple):
     steps: int  # in a period
     response: float  # the driven speed after a period of unit effort
     share: float  # of an unexplained force that one period takes up
-    scale: float  # turns a missed effort into the terms of `RINGING`
+    scale: float  # turns a missed effort into the terms of `Balancing.ringing`
     least_belief: float
 
 
@@ -41,14 +40,18 @@ class Holding:
     makes up for the force that the model misses, such as stiction, ripple or a cable's pull.
     """
 
-    def __init__(self, layout: Layout, period: float) -> None:
+    def __init__(self, mechanism: Mechanism) -> None:
+        layout, period, self._tuned = (
+            mechanism.info.layout,
+            mechanism.info.period,
+            mechanism.balancing,
+        )
         self._goal, self._index, self._period = layout.goal, layout.steered, period
         self._speed = next((rate for index, rate in layout.pairs if index == self._index), None)
-        self._firmness = Firmness(layout, period)
+        self._firmness = Firmness(layout, period, self._tuned)
         self._drive: _Drive | None = None
         self._steady = (0.0, 0.0)  # a reference, and the effort that keeps the plant there
-        self._last: tuple[State, float] | None = None  # a state, and the command that answered it
-        self._missed = self._ringing = 0.0
+        self._last: State | None = None  # the state that was last acted on
         self.let_go()
 
     def let_go(self) -> None:
@@ -56,6 +59,7 @@ class Holding:
         if self._last is not None:
             self._firmness.fell()
         self._catch, self._last = Catch(), None
+        self._missed = self._ringing = 0.0
         self._reference = self._disturbance = self._trim = self._arrived = 0.0
 
     def has_caught(self, regulator: Balancer, state: State, levels: tuple[float, float]) -> bool:
@@ -69,17 +73,17 @@ class Holding:
         self,
         model: Dynamics,
         regulator: Balancer,
-        state: State,
+        seen: Observation,
         levels: tuple[float, float],
-        target: float = 0.0,
     ) -> float | None:
         """Return the command that balances, or None if the regulator does not have the plant."""
-        if not self.has_caught(regulator, state, levels):
+        if not self.has_caught(regulator, seen.ahead, levels):
             return None
-        return self.balance(model, regulator, state, target)
+        return self.balance(model, regulator, seen)
 
-    def balance(self, model: Dynamics, regulator: Balancer, state: State, target: float) -> float:
+    def balance(self, model: Dynamics, regulator: Balancer, seen: Observation) -> float:
         """Return the command that balances, caught or not."""
+        state, target = seen.ahead, seen.target
         if self._speed is None or not isinstance(regulator, Regulator):
             return model.fine_command(state, regulator.effort(state))
         if self._drive is None or self._drive.model is not model:
@@ -89,22 +93,22 @@ class Holding:
             self._firmness.wait()
             self._arrived = self._trim = 0.0
         if self._steady[0] != self._reference:
-            self._steady = self._reference, self._steady_effort(model)
-        state = self._watch(self._drive, state, self._speed)
+            self._steady = self._reference, self._steady_effort(regulator)
+        state = self._watch(self._drive, state, seen.u, self._speed)
         near = self._shifted(state, self._reference - self._trimmed(state))
         effort = self._firmness.effort(regulator, near, self._drive.most)
-        u = model.fine_command(state, effort + self._steady[1] - self._disturbance)
-        self._last = state, u
-        return u
+        self._last = state
+        return model.fine_command(state, effort + self._steady[1] - self._disturbance)
 
     def _describe(self, model: Dynamics, speed: int) -> _Drive:
         period, most = self._period, model.max_effort
-        response = model.step(self._goal, NUDGE, period)[speed] / NUDGE
-        share = period / (REJECTION_TIME + (model.delay + 1.0) * period)
+        free, pushed = (model.step(self._goal, effort, period)[speed] for effort in (0.0, NUDGE))
+        response = (pushed - free) / NUDGE
+        share = period / (self._tuned.rejection_time + (model.delay + 1.0) * period)
         scale, least = period / 0.02 / most, period / (period + LONGEST_SMOOTHING)
         return _Drive(model, most, model.stable_steps(period), response, share, scale, least)
 
-    def _watch(self, drive: _Drive, state: State, speed: int) -> State:
+    def _watch(self, drive: _Drive, state: State, u: float, speed: int) -> State:
         """Follow the force that the model does not explain, and return the state to act on.
 
         A miss that keeps changing sign is no force. It is noise, or a soft belt ringing, which
@@ -112,18 +116,20 @@ class Holding:
         """
         if self._last is None:
             return state
-        expected, effort = self._last[0], drive.model.effort(self._last[1]) + self._disturbance
+        expected, effort = self._last, drive.model.effort(u) + self._disturbance
         for _ in range(drive.steps):
             expected = drive.model.step(expected, effort, self._period / drive.steps)
         missed = (state[speed] - expected[speed]) / drive.response
         change = min(abs(missed - self._missed) * drive.scale, 1.0)
         memory = max(RINGING_MEMORY) if change < self._ringing else min(RINGING_MEMORY)
         self._ringing += min(self._period / memory, 1.0) * (change - self._ringing)
-        belief = 0.0 if self._firmness.grip.smooth else 1.0 / (1.0 + (self._ringing / RINGING) ** 2)
+        belief = (not self._firmness.grip.smooth) / (
+            1.0 + (self._ringing / self._tuned.ringing) ** 2
+        )
         belief = max(belief, drive.least_belief)
         moved, most = (
             self._disturbance + drive.share * belief * missed,
-            LARGEST_REJECTION * drive.most,
+            self._tuned.largest_rejection * drive.most,
         )
         self._missed, self._disturbance = missed, max(-most, min(most, moved))
         return tuple([e + belief * (x - e) for x, e in zip(state, expected, strict=True)])
@@ -150,12 +156,13 @@ class Holding:
             trial = 0.5 * (near + far)
         self._reference = near
 
-    def _steady_effort(self, model: Dynamics) -> float:
-        """Return what keeps the plant at the reference, as against a cable's spring."""
-        rest = self._shifted(self._goal, -self._reference)
-        free, pushed = (np.subtract(model.step(rest, e, NUDGE), rest) for e in (0.0, NUDGE))
-        response = (pushed - free) / NUDGE
-        return float(-free @ response / (response @ response))
+    def _steady_effort(self, regulator: Regulator) -> float:
+        """Return what keeps the linear model at the reference, as against a cable's spring."""
+        design, index = regulator.design, self._index
+        if design is None or index is None:
+            return 0.0
+        drift = (design.A - np.eye(len(design.A)))[:, index] * self._reference
+        return float(-drift @ design.B[:, 0] / (design.B**2).sum())
 
     def _shifted(self, state: State, by: float) -> State:
         index = self._index

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..contracts.dynamics import Balancer, Dynamics
 from ..contracts.layout import State
+from ..contracts.learner import Observation
 from ..contracts.mechanism import Mechanism
 from .holding import Holding
 
@@ -18,7 +19,7 @@ class Pilot:
         """A `boxed` plant is reset before it gets far from its goal, so it needs no swing-up."""
         self._explorer = mechanism.explorer(rng)
         self._mechanism, self._boxed = mechanism, boxed
-        self._holding = Holding(mechanism.info.layout, mechanism.info.period)
+        self._holding = Holding(mechanism)
         self._design: tuple[Dynamics, Balancer] | None = None
         self._newest: Dynamics | None = None
         self.stage = "exploring"
@@ -50,13 +51,14 @@ class Pilot:
             return False
         return self._holding.has_caught(self._design[1], state, CATCH_LEVELS)
 
-    def act(self, state: State, target: float = 0.0) -> float:
+    def act(self, seen: Observation) -> float:
         """Explore, swing up, or balance at a set-point."""
+        state = seen.ahead
         if self._design is None:
             return self._explorer.act(state)
         model, regulator = self._design
         if self.can_catch(state):
             self.stage = "holding"
-            return self._holding.balance(model, regulator, state, target)
+            return self._holding.balance(model, regulator, seen)
         self.stage = "swinging up"
         return model.command(self._mechanism.swing_up(model, state) or 0.0)

@@ -150,7 +150,7 @@ class Manoeuvre:
             self._gravity = getattr(observation.model, "gravity", None)
             return 0.0  # the motor stays off while a hand is on the pole
         pilot.offer(observation.model)
-        return pilot.act(state)
+        return pilot.act(observation._replace(target=0.0))
 
     def settle(self) -> None:
         """Let the swing-up follow the model."""

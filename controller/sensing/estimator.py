@@ -11,6 +11,7 @@ from .trust import Pair, Trust, unusable
 
 LONGEST_GAP = 0.5  # s that are bridged by prediction
 LARGEST_TRIM = 0.1  # rad
+TRIM_TIME = 0.5  # s of balancing, after which the offset found there outlasts a new model
 FIRST_TURN = 0.3  # rad between the first two readings, which can be taken for a speed
 BLIND = 0.04  # rad of predicted movement that no sensor which sees the pole can miss
 
@@ -32,7 +33,7 @@ class Estimator:
         self._pole = next((pair for pair in layout.pairs if pair[0] in layout.angles), (-1, -1))
         self._doubted = dict.fromkeys(layout.pairs, 0)  # readings of each part, in a row
         self._last_errors: Sequence[float] = ()
-        self._trim = 0.0
+        self._trim = self._balanced = 0.0  # rad, and s over which that was learned
         self.state: State = layout.goal
         self.last = self.predicted = self.state  # before this sample, and what was expected of it
         self.last_predicted = self.state  # which a fault during the last period has not spoilt
@@ -48,9 +49,13 @@ class Estimator:
 
     def adopt(self, model: Dynamics) -> None:
         """Predict through a newer model."""
-        shift, self._trim = model.offset - self._offset, 0.0
+        before = self._offset
+        if self._balanced > TRIM_TIME:  # a magnet off its centre has its own offset at the top
+            self._trim = max(-LARGEST_TRIM, min(LARGEST_TRIM, before - model.offset))
+        else:
+            self._trim = 0.0
         self.filter.use(model)
-        self.state = self._layout.wrapped(self._turned(self.state, shift))
+        self.state = self._layout.wrapped(self._turned(self.state, self._offset - before))
 
     def restart(self) -> None:
         """Forget the motion so far, because the plant was reset."""
@@ -129,8 +134,9 @@ class Estimator:
         if not self.doubt:
             tracker.learn_noise(errors)
         if tracker.model is not None and tracker.observer is not None and errors[angle]:
-            trim = self._trim + tracker.observer.offset_error(tracker.model, state, self.predicted)
-            trim = max(-LARGEST_TRIM, min(LARGEST_TRIM, trim))
+            error = tracker.observer.offset_error(tracker.model, state, self.predicted)
+            self._balanced += tracker.period * bool(error)
+            trim = max(-LARGEST_TRIM, min(LARGEST_TRIM, self._trim + error))
             state, self._trim = tuple(self._turned(state, trim - self._trim)), trim
         self.state = state
 

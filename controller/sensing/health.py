@@ -10,6 +10,7 @@ from .estimator import Estimator
 from .response import BLOCK, Response
 from .suspects import (
     ESTABLISHED,
+    LIKELY,
     MAY_STICK,
     SURPRISED,
     Frozen,
@@ -21,7 +22,6 @@ from .suspects import (
     misfit_of,
 )
 
-LIKELY = 0.45  # of the proof, from which safety acts on a suspect
 # Without a model:
 AGREEING = 4  # regressions in a row that establish a finding
 STALLED = 0.4  # s with no movement, under a drive that nothing may stick at

@@ -48,7 +48,8 @@ class Response:
         self._rows = deque[_Row](maxlen=ROWS)
         self._points = deque[tuple[float, ...]](maxlen=3)
         self._ticks = 0
-        self._delay: int | None = None  # in blocks
+        self._along = np.zeros(self._delays)  # the sum of acceleration times command, by delay
+        self._is_forward = False  # it has been seen to move with the command
         self.gain = TYPICAL_GAIN  # the acceleration at full drive, in the observer's units
         self._recoil = 0.0  # the coefficient of the pole's pull
 
@@ -70,6 +71,7 @@ class Response:
         self._rows.append(
             _Row(driven[0] / unit, driven[1] / unit, *pole, math.sin(angle), math.cos(angle))
         )
+        self._along += self._delayed()[:, -1] * self._rows[-1].driven
         return any(self._commands)
 
     def backwards(self) -> float:
@@ -78,26 +80,26 @@ class Response:
         Once it has been seen to move with the command, its delay and recoil are known. The last
         few rows then suffice to show that it has turned round.
         """
-        count = len(self._rows) if self._delay is None else RECENT
+        count = RECENT if self._is_forward else len(self._rows)
         driven, speed, _, rate, sin, cos = np.array(self._rows)[-count:].T
         if abs(speed[-1] + driven[-1] * self._span) < NOISE * 2.0 * self._span:
             return 0.0  # what stands still moves against nothing
         commands = self._delayed()[:, -len(driven) :]
-        if self._delay is not None:
-            commands = commands[max(self._delay - 1, 0) : self._delay + 2]
+        if self._is_forward:
+            delay = int(self._along.argmax())
+            commands = commands[max(delay - 1, 0) : delay + 3]
             if (commands @ driven).max() > 0.0:  # the usual case, and it needs no regression
                 return 0.0
         # Each delay is also tried with a deadband that swallows the small commands of one side.
-        delays, small = len(commands), np.abs(commands) < MAY_STICK
+        small = np.abs(commands) < MAY_STICK
         sides = (commands * ~(small & (commands * side > 0.0)) for side in (1.0, -1.0))
         commands = np.vstack((commands, *sides))
         pull = sin * (rate * rate - TYPICAL_GRAVITY * cos)
-        prior = DRIVEN_PRIOR if self._delay is None else DRIVEN_PRIOR * (1.0, 1.0, 0.2)
-        evidence, delay, fit = _evidence(
-            driven - self._recoil * pull, commands, -speed, pull, prior
-        )
-        if self._delay is None and evidence > ESTABLISHED and len(driven) == ROWS:
-            self._delay, (self.gain, _, self._recoil) = delay % delays, fit
+        prior = DRIVEN_PRIOR * (1.0, 1.0, 0.2) if self._is_forward else DRIVEN_PRIOR
+        evidence, fit = _evidence(driven - self._recoil * pull, commands, -speed, pull, prior)
+        if not self._is_forward and evidence > ESTABLISHED and len(driven) == ROWS:
+            self._is_forward, self.gain = True, fit[0]
+            self._recoil = max(0.0, min(fit[2], float(DRIVEN_PRIOR[2])))
         return -evidence
 
     def felt_by_pole(self, blocks: int) -> float:
@@ -130,11 +132,11 @@ def _evidence(
     other: Array,
     prior: Array,
     either_way: bool = False,
-) -> tuple[float, int, list[float]]:
+) -> tuple[float, list[float]]:
     """Regress on each row of `commands`, a `first` term that is never negative, and an `other`.
 
     Returns the evidence for the best fit's gain, with that gain's sign unless `either_way` will do,
-    and that fit's row and coefficients.
+    and that fit's coefficients.
     """
     commands = np.vstack((commands, np.zeros(len(target))))  # the last fit has no gain
     firsts = np.array([first, 0.0 * first])[:, None]
@@ -146,8 +148,8 @@ def _evidence(
     signs = np.abs(np.sign(fitted[..., 0])) if either_way else np.sign(fitted[..., 0])
     best = np.unravel_index(left.argmin(), left.shape)
     if not signs[best]:
-        return 0.0, 0, []
+        return 0.0, []
     residual = target - fitted[best] @ terms[best]
     noise = NOISE**2 + residual @ residual / max(len(target) - 2, 1)
     evidence = (left[signs != signs[best]].min() - left[best]) / (2.0 * noise)
-    return float(signs[best] * evidence), int(best[1]), fitted[best].tolist()
+    return float(signs[best] * evidence), fitted[best].tolist()

@@ -28,9 +28,9 @@ class Senses:
             None if estimator.as_read or observer is None else Health(estimator, observer)
         )
         self._seq: int | None = None
-        self._u = 0.0
         self._was_trusted = self._is_new = False
         self._belief: Belief | None = None
+        self.u = 0.0  # the last command that the plant accepted
         self.ticks = 1  # periods since the sample before
         self.follows = False  # this sample and the one before make a training pair
         self.distrusted = False
@@ -92,13 +92,13 @@ class Senses:
         self.ticks = 1 if self._seq is None else max(sample.seq - self._seq, 1)
         self._seq, self._belief = sample.seq, None
         usable = abs(sample.u) <= 1.0
-        self._u = sample.u if usable else self._filter.sent[0]
-        self.has_driven |= bool(self._u)
+        self.u = sample.u if usable else self._filter.sent[0]
+        self.has_driven |= bool(self.u)
         if sample.reset or (reset_asked and self.ticks > 1):  # a lost sample may have said so
             estimator.restart()
             if health is not None:
                 health.restart()
-        estimator.update(sample.values, self._u, self.ticks)
+        estimator.update(sample.values, self.u, self.ticks)
         unbroken = self.ticks == 1 and not sample.reset and usable
         finding = (
             None
@@ -123,7 +123,7 @@ class Senses:
             return None
         reading = estimator.raw if self._was_trusted else None
         is_new, self._is_new = self._is_new, False
-        if identifier.add(reading, self._u, self.follows):
+        if identifier.add(reading, self.u, self.follows):
             self.fault = self.fault or identifier.mismatch
             if (model := identifier.model) is not None:
                 is_new = True

@@ -17,6 +17,9 @@ HANDICAP = 1.4  # nats
 MOST_EVIDENCE = 2.5  # nats from one sample
 LEAK = 0.1  # nats lost on a sample that both accounts explain
 ESTABLISHED = 10.0  # nats
+LIKELY = 0.45  # of the proof, from which safety acts on a suspect
+# No failed rig keeps its pole up for long, while a worn one chatters there in ways that mimic any.
+BALANCED, BALANCED_WEIGHT = 2.0, 0.2  # tolerances from the goal, and what evidence counts there
 SURPRISED = math.log1p(3.0**2)  # the misfit of three spreads of the noise
 LEAST_NOISE = 0.0007  # in the observer's units
 
@@ -70,9 +73,15 @@ class Suspect:
             return
         evidence = misfit - self.follow(ticks) - (HANDICAP if surprised else LEAK)
         weight = min(self._filter.period / 0.02, 1.0)  # quicker samples are not more independent
+        if evidence > 0.0 and self.proof > LIKELY and self._is_balanced:
+            weight *= BALANCED_WEIGHT
         least = 1.0 if self.proof >= 1.0 else 0.0  # what is established stays so
         self.proof += weight * min(evidence, MOST_EVIDENCE) / ESTABLISHED
         self.proof = max(least, min(self.proof, 2.0))
+
+    @property
+    def _is_balanced(self) -> bool:
+        return self._filter.layout.distance(self._estimator.state) < BALANCED
 
     @property
     def _sticking(self) -> float:
@@ -152,7 +161,7 @@ class Frozen(Suspect):
     def __init__(self, estimator: Estimator, index: int, finding: str) -> None:
         super().__init__(estimator, index, finding)
         self._is_angle = index in self._filter.layout.angles
-        self._still = self._pushed = self._slight = 0.0  # s
+        self._still = self._pushed = self._slight = self._stirred = 0.0  # s
         self._step = math.inf  # the least change of the reading so far
 
     def weigh(self, misfit: float, ticks: int) -> None:
@@ -160,7 +169,7 @@ class Frozen(Suspect):
         change = abs(estimator.raw[index] - estimator.last_raw[index])
         if change or (self._is_angle and self._may_rest(ticks)):
             self._step = min(self._step, change or math.inf)
-            self.proof = self._still = self._pushed = 0.0
+            self.proof = self._still = self._pushed = self._stirred = 0.0
             return
         if not self._still:
             self.state = estimator.last_predicted
@@ -179,7 +188,8 @@ class Frozen(Suspect):
             likely, least = (
                 abs(s[index] - self._origin) / clear for s in (self.state, self._least)
             )
-            witnessed = min(likely / WITNESSED, self._still / KNOCK_TIME)
+            self._stirred += ticks * tracker.period * (estimator.raw != estimator.last_raw)
+            witnessed = min(likely / WITNESSED, self._stirred / KNOCK_TIME)
             hidden = max(least, witnessed, min(likely, max(0.9, self._pushed / LONGEST_STICKING)))
         if tracker.has_speeds and self._noise > 10.0 * self._step:
             hidden = max(hidden, self._still / SILENT_NOISE)

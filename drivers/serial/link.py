@@ -6,6 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple, NoReturn, Self
 
+from serial import SerialTimeoutException
+
 from ...controller.contracts.errors import PlantError
 from . import protocol as wire
 from .port import Port, open_port
@@ -49,6 +51,7 @@ class SerialLink:
         self._heard = b""  # the first bytes, to name a wrong set-up
         self._unread: RawSample | None = None
         self._last: Reading | None = None
+        self._is_late = False  # the last write timed out
         self._time_us = 0
         self._full_drive = wire.FULL_DRIVE
 
@@ -121,9 +124,18 @@ class SerialLink:
         self.send(wire.Stop())
 
     def send(self, message: wire.Message) -> None:
-        """Write one frame."""
+        """Write one frame.
+
+        pyserial also times out on a frame that has left, if this process stalled meanwhile. So it
+        takes two time-outs in a row to end the link.
+        """
+        was_late, self._is_late = self._is_late, False
         try:
             self._open_port().write(wire.encode(message))
+        except SerialTimeoutException as error:
+            self._is_late = True
+            if was_late:
+                self._fail(error)
         except OSError as error:
             self._fail(error)
 

@@ -25,6 +25,7 @@ class Verdict(NamedTuple):
     visited: Array  # states, as columns
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a rollout that runs away just fails
 def judge(critic: Critic, layout: Layout, seed: int, slew: float | None = None) -> Verdict:
     """Roll the closed loop out from the objective's starts. One seed gives one set of trials."""
     objective, rng = critic.objective, np.random.default_rng(seed)

@@ -16,6 +16,7 @@ from .gate import Verdict
 from .rounds import Round
 from .settings import GkAdpSettings
 
+EAGER_TIME, MOST_EAGER = 4.0, 3.0
 LONGEST_FROZEN_SWING = 25.0  # s
 
 
@@ -42,9 +43,10 @@ class GkAdpLearner(Learner):
         self._loaded: tuple[Dynamics, Arrays] | None = None
         if critic and task.policy:
             self._loaded = critic.objective.dynamics, task.policy
-        self._holding = Holding(task.info.layout, task.info.period)
+        self._holding = Holding(task.mechanism)
         self._last: Arrays | None = None
         self._stage = self._course.approach if critic else self._course.stage
+        self._eagerness = 1.0
         self._swinging = 0.0  # s since the plant was last held
 
     def known_model(self) -> Dynamics | None:
@@ -58,8 +60,15 @@ class GkAdpLearner(Learner):
             return u
         objective, model = critic.objective, critic.objective.dynamics
         regulator = self._balancing[1] if self._balancing else objective.regulator
-        levels = objective.catch_levels
-        held = self._holding.command(model, regulator, state, levels, observation.target)
+        catch, lose = objective.catch_levels
+        eagerness = (
+            min(max(self._swinging / EAGER_TIME, 1.0), MOST_EAGER)
+            if planned(objective) is None
+            else 1.0
+        )
+        self._eagerness = max(self._eagerness, eagerness)
+        levels = catch * self._eagerness, lose * self._eagerness
+        held = self._holding.command(model, regulator, observation, levels)
         course.follow(observation, holding=held is not None)
         if held is not None:
             self._stage, self._swinging = "holding", 0.0

@@ -29,7 +29,7 @@ class LqrLearner(Learner):
 
     def act(self, observation: Observation) -> float:
         self._pilot.offer(observation.model)
-        return self._pilot.act(observation.ahead, observation.target)
+        return self._pilot.act(observation)
 
     def next_job(self) -> None:
         self._pilot.redesign()

@@ -7,6 +7,8 @@ from ...contracts.numbers import Number
 # Dry friction fades at speeds that it would stop within this time, so that steps stay stable.
 FRICTION_TIME = 0.03  # s
 SMALL_EFFORT = 0.01  # below it the deadband is made up for only in part, or the drive would chatter
+MADE_UP = 0.9  # of dry friction
+HEADING_TIME = 0.03  # s ahead, at which the direction of that friction is judged
 LARGEST_DEADBAND = 0.7
 LARGEST_CURVE = 0.9  # at 1 the effort would stop growing at one end of its range
 
@@ -70,8 +72,8 @@ class Drive:
 
         What is at rest goes where it is pushed, beyond the `steady` effort that keeps it there.
         """
-        heading = speed + 0.03 * self.gain * (effort - steady)
-        effort += 0.9 * self.friction / self.gain * math.tanh(heading / creep)
+        heading = speed + HEADING_TIME * self.gain * (effort - steady)
+        effort += MADE_UP * self.friction / self.gain * math.tanh(heading / creep)
         if abs(effort) < SMALL_EFFORT:
             return self.command(math.copysign(SMALL_EFFORT, effort)) * abs(effort) / SMALL_EFFORT
         return self.command(effort)

@@ -9,12 +9,17 @@ import numpy as np
 from ...contracts.numbers import Array
 from . import least_squares
 from .least_squares import CART, Fit, Kind
+from .ripple import with_likeliest_ripple
 from .windows import Windows, delay_reach, join, window_length, windows
 
 WINDOW_EVERY = 0.02  # s; closer windows would only repeat each other
 REFIT_EVERY = 0.1  # s, while there is little data; four times as long once there is plenty
 PLENTY = 3.0  # s of informative data
-MEMORY = 10.0  # s of informative data
+# s of informative data. Balancing has a memory of its own, so that it cannot push out the swings:
+# there the command answers the drive's flaws, and a fit to that alone makes the drive look weak.
+MEMORY, UPRIGHT_MEMORY = 7.0, 4.0
+UPRIGHT = math.cos(0.3)
+RIPPLE_DATA = 0.8  # s, before a ripple is sought
 LEAST_DATA = 0.4  # s
 RECENT = 0.7  # s of informative data that have to disagree with the model before it is doubted
 FORGET = 0.1  # what is left of the older data's weight when they do
@@ -103,7 +108,15 @@ class OnlineFit:
         return wrong.replace("cart", "arm") if wrong and self._kind.rotary else wrong
 
     def _refit(self, data: Windows, start: Fit | None, passes: int) -> Fit:
+        if start is not None and self._kind.actuator == "force" and self._is_settled:
+            residual = self._residuals(data, start.model)[1]
+            model = with_likeliest_ripple(data, start.model, residual, start.cart_noise)
+            start = start._replace(model=model)
         return least_squares.fit(data, self._period, start, passes, self._kind)
+
+    @property
+    def _is_settled(self) -> bool:
+        return self._data is not None and len(self._data.weight) > self._count(RIPPLE_DATA)
 
     def _residuals(self, data: Windows, model: Any) -> tuple[Array, Array]:
         return least_squares.residuals(data, model)
@@ -151,7 +164,10 @@ class OnlineFit:
         if informative.any():
             new = new.take(informative)
             data = new if self._data is None else join([self._data, new])
-            self._data = data.take(slice(-self._count(MEMORY), None))
+            upright = data.cos > UPRIGHT
+            ages = [np.cumsum(kind[::-1])[::-1] for kind in (upright, ~upright)]
+            limits = self._count(UPRIGHT_MEMORY), self._count(MEMORY)
+            self._data = data.take(np.where(upright, ages[0] <= limits[0], ages[1] <= limits[1]))
             self._fresh += len(new.weight)
 
     def _forget_if_changed(self, data: Windows) -> bool:
@@ -160,6 +176,8 @@ class OnlineFit:
         if self.fit is None or self.model is None or len(data.weight) < 2 * recent:
             return False
         latest = data.take(slice(-recent, None))
+        if (latest.cos > UPRIGHT).mean() > 0.5 and data.cos.min() < 0.0:
+            return False  # whatever has changed, the pole is still up
         pole, cart = self._residuals(latest, self.fit.model)
         limits = (
             (pole, self.fit.pole_noise, latest.pole_acceleration),

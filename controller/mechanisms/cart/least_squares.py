@@ -9,11 +9,13 @@ from ...contracts.numbers import Array
 from .force_fit import DriveFit, Term, fit_force, force_residuals, sliding_weight
 from .model import GRAVITY, CartPoleModel
 from .regression import OUTLIER, Evidence, Solution, regress
+from .ripple import ripple_terms
 from .servo_fit import fit_servo, servo_residuals
 from .windows import DELAY_STEP, Windows
 
 TYPICAL_ARM = 0.1  # m; it sizes priors and first pushes, until the arm is identified
 POLE_PRIOR = np.array([300.0, 30.0, 0.5, 3.0])
+PULL_PRIOR = 0.2  # m/s², a tilt of 1°
 FIRST_NOISES = (0.3, 0.1)  # rad/s² and m/s²
 DOUBTFUL = 0.05  # an error of the coupling, as a part of it, for which spoilt windows are sought
 STILL = 0.1  # of the pole's usual greatest rate
@@ -71,7 +73,7 @@ def residuals(data: Windows, model: CartPoleModel) -> tuple[Array, Array]:
     )
     if model.ramp:
         return pole, servo_residuals(data, model)
-    return pole, force_residuals(data, _cart_terms(data, model.coupling, kind), model)
+    return pole, force_residuals(data, _cart_terms(data, model.coupling, kind, model), model)
 
 
 def _pole_terms(data: Windows, model: CartPoleModel | None, kind: Kind) -> Array:
@@ -81,9 +83,11 @@ def _pole_terms(data: Windows, model: CartPoleModel | None, kind: Kind) -> Array
     return np.array([data.sin, -data.cos_push, -data.rate, -data.cos - leverage * data.sin_push])
 
 
-def _cart_terms(data: Windows, coupling: float, kind: Kind) -> dict[str, Term]:
+def _cart_terms(data: Windows, coupling: float, kind: Kind, last: Any) -> dict[str, Term]:
     unit = kind.unit
     terms = {"drag": Term(-data.velocity, 100.0), "friction": Term(-data.direction, unit)}
+    terms["pull"] = Term(np.ones(len(data.weight)), PULL_PRIOR * unit, 0.0)
+    terms |= ripple_terms(data, last) if last else {}
     if not kind.rotary:
         return terms | {"recoil": Term(-data.swing, 0.2)}
     swing = data.swing + data.spread / math.copysign(max(abs(coupling), 0.1), coupling)
@@ -102,7 +106,9 @@ def _solve(data: Windows, period: float, last: Fit | None, kind: Kind) -> Fit:
     swing = _fit_pole(data, pole, model, kind)
     coupling = swing.values["coupling"]
     if forced:
-        drive = fit_force(data, period, _cart_terms(data, coupling, kind), cart, model, kind.unit)
+        terms = _cart_terms(data, coupling, kind, model)
+        drive = fit_force(data, period, terms, cart, model, kind.unit)
+        drive.values["wavenumber"] = model.wavenumber if model else 0.0
         heaviest = (1.0 - LIGHTEST_CART) / max(abs(coupling), 1e-6)
         drive.values["recoil"] = min(drive.values["recoil"], heaviest)
     else:

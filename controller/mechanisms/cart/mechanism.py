@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from ...contracts.balancing import Balancing
 from ...contracts.cost import CostSettings, Demands
 from ...contracts.layout import HELD_ANGLE, State
 from ...contracts.numbers import Array, Arrays
@@ -69,6 +70,10 @@ class Cart:
         box = (0.3, 1.0, min(0.3 * unit, 0.7 * self.track), 2.0 * unit)
         return box[: len(self.info.state_names)]
 
+    @property
+    def balancing(self) -> Balancing:
+        return self.tuning.balancing
+
     def within(self, box: State | None) -> Self:
         return replace(self, box=box)
 
@@ -102,7 +107,7 @@ class Cart:
 
     @property
     def observer(self) -> PoleObserver:
-        return PoleObserver(self.info)
+        return PoleObserver(self.info, self.balancing)
 
     def stopping(self, margin: float, limit: float) -> BrakingDistance | None:
         return BrakingDistance(self.info, margin, limit, self.park)
@@ -126,7 +131,7 @@ class Cart:
         effort = self._let_down(model, state)
         if abs(state[0]) < HELD_ANGLE and energy < RESTING:  # or friction may keep it standing
             effort = self._topple(model, state)
-        return float(model.fine_command(state, effort))
+        return float(model.creeping_command(state, effort))
 
     def _is_still(self, model: Any, state: State) -> bool:
         return bool(abs(state[3]) < 0.4 * AT_REST * model.metre)
@@ -147,7 +152,7 @@ class Cart:
     def regulator(self, model: Any) -> Regulator:
         """The user's cost sets the law, and the built-in one where that takes over."""
         goal, period = self.info.layout.goal, self.info.period
-        a, b = linearise(model._replace(friction=0.0), goal, period)
+        a, b = linearise(model.even._replace(friction=0.0), goal, period)
         built_in = self._quadratic_cost(model, a, b, CostSettings())
         design = Design.solve(a, b, period * built_in)
         catching = Regulator.of(design, goal, *self._reach(model, design))
@@ -243,6 +248,6 @@ class Cart:
 def _like_own_cost(cart: Cart, model: Any) -> CostSettings:
     """Return the multipliers that stand for the user's function in a law that takes none."""
     assert cart._own_cost is not None
-    a, b = linearise(model._replace(friction=0.0), cart.info.layout.goal, cart.info.period)
+    a, b = linearise(model.even._replace(friction=0.0), cart.info.layout.goal, cart.info.period)
     built_in = cart._quadratic_cost(model, a, b, CostSettings())
     return multipliers_like(cart._own_cost.quadratic(model, cart._sizes(model), built_in), built_in)

@@ -45,13 +45,18 @@ class Coefficients(NamedTuple):
     spin: float = 0.0  # 1 on a rotary arm
     period: float = 0.02  # s
     limit: float = 1.0  # the largest command that a plan may count on
+    # Made up for while balancing, and left out of plans:
+    pull: float = 0.0  # m/s², of a tilt or a cable
+    wavenumber: float = 0.0  # 1/m, of the ripple; 0 if there is none
+    ripple_sin: float = 0.0  # m/s²
+    ripple_cos: float = 0.0
 
 
 # The range of each coefficient that a stored model may have.
 PLAUSIBLE = [(0.1, 1e4), (0.01, 1e3), (0, 1e3), (0.01, 1e6), (-1e3, 1e4), (0, 1e4), (0, 100)]
 PLAUSIBLE += [(0, LARGEST_DEADBAND), (0, LARGEST_DEADBAND), (0, 150), (-4, 4)]
 PLAUSIBLE += [(-LARGEST_CURVE, LARGEST_CURVE), (0, 1e4), (0, 1e4), (0, 1e6), (0, 1e9)]
-PLAUSIBLE += [(0, 1), (1e-4, 10), (1e-9, 1)]
+PLAUSIBLE += [(0, 1), (1e-4, 10), (1e-9, 1), (-1e6, 1e6), (0, 1e4), (-1e6, 1e6), (-1e6, 1e6)]
 
 
 class CartPoleModel(Coefficients, Drive):
@@ -60,6 +65,7 @@ class CartPoleModel(Coefficients, Drive):
         angle″ = gravity·s − coupling·c·x″ − damping·angle′ + spin·s·c·x′²
         x″ = gain·effort − (drag + coasting·|effort|)·x′ − friction·sign(x′) − spring·x
              − recoil·(s″ + spin·(s²·x′)′/coupling)
+             + pull + ripple_sin·sin(wavenumber·x) + ripple_cos·cos(wavenumber·x)
 
     A stepper or speed servo does not feel the pole. Its x″ is gain·effort − drag·x′ within ±ramp,
     and its x′ stays within ±most_speed. The effort is that of the command `delay` ticks ago.
@@ -86,14 +92,20 @@ class CartPoleModel(Coefficients, Drive):
         units |= {"gain": f"{x}/s²", "drag": "1/s"}
         if self.ramp:
             return units | {"ramp": f"{x}/s²", "most_speed": f"{x}/s", "delay": "ticks"}
-        units |= {"friction": f"{x}/s²", "recoil": x, "coasting": "1/s"}
+        units |= {"friction": f"{x}/s²", "recoil": x, "coasting": "1/s", "pull": f"{x}/s²"}
+        units |= {"wavenumber": f"1/{x}", "ripple_sin": f"{x}/s²", "ripple_cos": f"{x}/s²"}
         return units | ({"spring": "1/s²"} if self.spin else {}) | DRIVE_UNITS
 
     def parameters(self) -> dict[str, float]:
         return {name: getattr(self, name) for name in self.units}
 
     def perturbed(self, rng: np.random.Generator, count: int) -> Self:
-        return self._replace(**perturbed_coefficients(self, rng, count))
+        return self.even._replace(**perturbed_coefficients(self, rng, count))
+
+    @property
+    def even(self) -> Self:
+        """The same rig with no pull and no ripple, which is alike in both directions."""
+        return self._replace(pull=0.0, wavenumber=0.0, ripple_sin=0.0, ripple_cos=0.0)
 
     def differs_from(self, other: Self) -> bool:
         changes = (
@@ -161,7 +173,20 @@ class CartPoleModel(Coefficients, Drive):
         return (speed * (drag + 2.0 * math.sqrt(self.gravity)) + self.friction) / self.gain
 
     def fine_command(self, state: State, effort: float) -> float:
-        steady = self.spring * state[2] / self.gain
+        """Give the drive the acceleration that this effort would, were the rig linear and even."""
+        if not self.ramp:
+            angle, rate, position, velocity = state
+            upright = self.recoil * (self.gravity * angle - self.damping * rate)
+            linear = self.gain * effort - self.spring * position - self.drag * velocity - upright
+            midway = position + 0.5 * self.period * velocity
+            load, inertia, _ = self._load(math.sin(angle), math.cos(angle), rate, midway, velocity)
+            push = linear * inertia / (1.0 - self.recoil * self.coupling) + load
+            effort = self.effort_to_push(push - velocity * self.rubbing(velocity), velocity)
+        return self.creeping_command(state, effort)
+
+    def creeping_command(self, state: State, effort: float) -> float:
+        """Return the command for a small effort anywhere, made up for dry friction."""
+        steady = (self.spring * state[2] - self._uneven(state[2], 0.0)) / self.gain
         return self.gentle_command(state[3], effort, steady, 0.01 * self.metre)
 
     def stable_steps(self, span: float) -> int:
@@ -184,7 +209,7 @@ class CartPoleModel(Coefficients, Drive):
         mid = angle + half * rate
         mid_rate, mid_velocity = rate + half * pole, velocity + half * cart
         pole, cart = self.accelerations(
-            trig.sin(mid), trig.cos(mid), mid_rate, mid_velocity, effort, position
+            trig.sin(mid), trig.cos(mid), mid_rate, mid_velocity, effort, position + half * velocity
         )
         return (
             angle + dt * mid_rate,
@@ -216,6 +241,8 @@ class CartPoleModel(Coefficients, Drive):
         gravity, coupling, damping, _, drag, _, recoil = self[:7]
         free = gravity * sin - damping * rate
         load = velocity * (drag + self.rubbing(velocity))
+        if self.pull or self.wavenumber:
+            load = load - self._uneven(position, velocity)
         inertia = 1.0 - recoil * coupling * cos * cos
         if self.spin:
             whirl, spread = sin * cos * velocity, recoil / coupling
@@ -223,6 +250,16 @@ class CartPoleModel(Coefficients, Drive):
             load = load + self.spring * position + 2.0 * spread * whirl * rate
             inertia = inertia + spread * sin * sin
         return load + recoil * (free * cos - rate * rate * sin), inertia, free
+
+    def _uneven(self, position: Number, velocity: Number) -> Number:
+        """Return the pull and the ripple, which a period averages away as it nears a pitch."""
+        if not self.wavenumber:
+            return self.pull + 0.0 * position
+        trig, phase = maths(position), self.wavenumber * position
+        swept = self.wavenumber * self.period * velocity
+        ripple = self.ripple_sin * trig.sin(phase) + self.ripple_cos * trig.cos(phase)
+        uneven: Number = self.pull + ripple * trig.exp(swept * swept / -24.0)
+        return uneven
 
     def servo_speed(self, velocity: Number, effort: Number, dt: float) -> Number:
         """Return the velocity of a stepper or speed servo after `dt` seconds."""

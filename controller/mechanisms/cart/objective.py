@@ -127,9 +127,9 @@ class PoleSwingUp:
         self, state: tuple[Number, ...], effort: Number
     ) -> tuple[Number, Number, tuple[Number, ...]]:
         """Near upright a Gaussian window hands V over to the quadratic value, exact there."""
-        terms, (steps, dt, discount) = self.terms, self._backup
+        terms, (model, steps, dt, discount) = self.terms, self._backup
         for _ in range(steps):
-            state = self.dynamics.step(state, effort, dt)
+            state = model.step(state, effort, dt)
         wrapped: Any = (wrap(state[0]), *state[1:])
         level: Any = self.regulator.level(wrapped)
         window = maths(level).exp(level / -terms.window)
@@ -159,10 +159,11 @@ class PoleSwingUp:
         return 0.0, 0.0
 
     @cached_property
-    def _backup(self) -> tuple[int, float, float]:
-        """The steps of the model in one backup, the length of each, and the discount."""
+    def _backup(self) -> tuple[Any, int, float, float]:
+        """The model, its steps in one backup, the length of each, and the discount."""
         steps = max(2, self.dynamics.stable_steps(self.hold))
-        return steps, self.hold / steps, math.exp(-self.terms.hold / self.terms.horizon)
+        discount = math.exp(-self.terms.hold / self.terms.horizon)
+        return self.dynamics.even, steps, self.hold / steps, discount
 
     @cached_property
     def _own_weight(self) -> float:

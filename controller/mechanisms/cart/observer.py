@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from ...contracts.balancing import Balancing
 from ...contracts.layout import State
 from ...contracts.numbers import wrap
 from ...contracts.plant import PlantInfo
@@ -10,8 +11,6 @@ from .model import CartPoleModel
 
 # Corrections of (position, speed) per unit of error in a period of 20 ms, speeds also per period.
 UNMODELLED_GAINS = (0.95, 0.85)
-POLE_GAINS = (0.6, 0.25)
-CART_GAINS = (0.85, 0.65)
 SURPRISE = 0.02  # rad; a larger error is a knock, which the model cannot have known about
 OFFSET_RATE = 1.0  # 1/s, at which the angle's offset is learned while balancing
 FAINT_SWING = 0.7  # the cosine below which a pole says little about its cart
@@ -26,11 +25,12 @@ TYPICAL_RATE = 6.3  # 1/s, √gravity
 class PoleObserver:
     """See `Observer`. It serves a cart, an arm, and a pole on a fixed pivot."""
 
-    def __init__(self, info: PlantInfo) -> None:
+    def __init__(self, info: PlantInfo, tuned: Balancing) -> None:
         self.part, self._typical = DRIVEN[info.mechanism]
         self.driven = info.layout.coordinates[-1]
+        pole, cart = (tuned.angle_gain, tuned.rate_gain), (tuned.position_gain, tuned.velocity_gain)
         self._unmodelled, self._pole, self._cart = (
-            _for_period(gains, info.period) for gains in (UNMODELLED_GAINS, POLE_GAINS, CART_GAINS)
+            _for_period(gains, info.period) for gains in (UNMODELLED_GAINS, pole, cart)
         )
 
     def units(self, model: CartPoleModel | None) -> State:
@@ -98,7 +98,7 @@ def _for_period(gains: tuple[float, float], period: float) -> tuple[float, float
     The error obeys z² − (2 − α − β)·z + (1 − α) = 0, and each root is raised to the ratio of the
     periods, though never made slower than half of that would.
     """
-    alpha, beta = gains
+    alpha, beta = min(gains[0], 1.0), gains[1]
     power = min(2.0 * period / 0.02, 1.0)
     half = 1.0 - 0.5 * (alpha + beta)
     gap = complex(half * half - 1.0 + alpha) ** 0.5

@@ -56,7 +56,7 @@ class Solution(NamedTuple):
             share = covariance[worst] / covariance[worst, worst]
             mean = mean - share * mean[worst]
             covariance = covariance - np.outer(share, covariance[worst])
-        return np.where(signs * mean < 0.0, 0.0, mean)
+        return np.where((signs != 0) & (signs * mean < 1e-9 * self.errors), 0.0, mean)
 
 
 def regress(terms: Array, target: Array, evidence: Evidence, prior: Array) -> Solution:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from ...contracts.balancing import Balancing
+
 
 class Terms(NamedTuple):
     """What a critic's values mean, so a policy stores them. Time is counted in 1/√gravity."""
@@ -39,6 +41,7 @@ class Tuning(NamedTuple):
 
     terms: Terms = Terms()
     first_widths: tuple[float, ...] = (1.0, 1.0, 0.67, 0.3, 2.35, 1.43)  # not squared
+    balancing: Balancing = Balancing()
 
     reach: float = 0.82  # pendulum lengths that a plan may move from the centre, track permitting
     valley_share: float = 0.22  # of the backed-up states have nearly the energy of upright
@@ -49,8 +52,8 @@ class Tuning(NamedTuple):
 
     # The regulator's cost of a second is the sum of (quantity / scale)².
     angle_scale: float = 0.15  # rad
-    acceleration_scale: float = 2.3  # m/s²
-    position_scale: float = 0.36  # of the stroke
+    acceleration_scale: float = 4.32  # m/s²
+    position_scale: float = 0.443  # of the stroke
     torque_scale: float = 3.0  # of what holds a pendulum at `angle_scale`
 
     # The energy pump

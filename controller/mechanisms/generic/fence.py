@@ -12,7 +12,7 @@ from ...contracts.policy_arrays import check_arrays
 from .chart import ENDLESS, limits_of
 
 WALL = 3.0  # the cost of a unit of time at a wall
-# Of the way from the goal, over which it rises. A coordinate with a rate takes longer to stop.
+# Of the way from the goal or the middle, over which it rises. One with a rate takes longer to stop.
 WALL_WIDTH, BRAKING_WIDTH = 0.35, 0.5
 
 
@@ -33,7 +33,7 @@ class Fence:
         shares = np.full(len(inside), WALL_WIDTH)
         for pair in layout.pairs:
             ahead[pair], shares[pair[0]] = lead, BRAKING_WIDTH
-        widths = shares * np.maximum(np.abs(walls - inside), 1e-9)
+        widths = shares * np.clip(np.abs(walls - inside), 1e-9, 0.5 * (walls[1] - walls[0]))
         never = np.outer([-ENDLESS, ENDLESS], np.ones(len(inside)))
         return cls(walls, widths, never, np.zeros_like(walls), ahead)
 

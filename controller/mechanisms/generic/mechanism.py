@@ -6,6 +6,7 @@ from typing import Any, NoReturn, Self
 
 import numpy as np
 
+from ...contracts.balancing import Balancing
 from ...contracts.cost import Demands
 from ...contracts.dynamics import Objective
 from ...contracts.errors import InputError
@@ -67,7 +68,11 @@ class Generic:
     @property
     def observer(self) -> PlainObserver | None:
         whole = set(self.info.state_names) <= set(self.info.signals)
-        return None if whole else PlainObserver(self.info)
+        return None if whole else PlainObserver(self.info, self.balancing)
+
+    @property
+    def balancing(self) -> Balancing:
+        return Balancing()
 
     def within(self, box: State | None) -> Self:
         return self

@@ -76,6 +76,11 @@ class PendulumModel(Coefficients, Drive):
         return max(map(abs, changes)) > cart.DRIFT
 
     @property
+    def even(self) -> Self:
+        """Itself, as nothing pulls it one way."""
+        return self
+
+    @property
     def length(self) -> float:
         """The equivalent simple pendulum, m."""
         return cart.GRAVITY / self.gravity
@@ -101,6 +106,8 @@ class PendulumModel(Coefficients, Drive):
 
     def fine_command(self, state: State, effort: float) -> float:
         return self.gentle_command(state[1], effort, 0.0, CREEP)
+
+    creeping_command = fine_command
 
     def stable_steps(self, span: float) -> int:
         slowing = self.damping + self.coasting + (self.friction > 0.1) / FRICTION_TIME
