@@ -56,6 +56,7 @@ class Belief(NamedTuple):
     model: OwnModel | None  # one that this plant's samples have confirmed
     sent: Sequence[float]  # the latest commands, newest first
     direction: float = 1.0  # -1 if the drive acts backwards
+    doubt: float = 0.0  # the rms error with which the model predicts the driven coordinate
 
 
 class Stopping(Protocol):

@@ -22,6 +22,7 @@ class Grip(NamedTuple):
 GRIPS = (Grip(False, 0), Grip(True, 0), Grip(True, 1), Grip(False, 0, True), Grip(True, 2))
 SETTLING = 1.0  # s after a catch or a move, which are not judged
 TRIAL = 0.7  # s
+HUNTING = 0.03  # of half the travel, which counts as one tolerance
 WORST = 1.5  # tolerances, as the largest error in a trial
 
 
@@ -44,6 +45,7 @@ class Firmness:
     def wait(self) -> None:
         """Do not judge the motion that follows."""
         self._time, self._peak = -SETTLING, 0.0
+        self._places: list[float] = []  # of the steered coordinate, in this trial
 
     def fell(self) -> None:
         """Count a fall against the grip, unless that is the regulator's own."""
@@ -57,23 +59,32 @@ class Firmness:
         self._ticks += 1
         if self._time > 0.0:
             self._peak = max(self._peak, self._layout.distance(state))
+            if self._layout.steered is not None:
+                self._places.append(state[self._layout.steered])
         if self._time >= TRIAL:
-            self._judge(min(self._peak, WORST))
-        design = regulator.design
-        if not self.grip.firm or design is None:
-            return regulator.effort(state)
-        if self._law is None or self._law[0] is not design:
-            self._law = design, regulator.acting_by(self._firmer(design))
-        dither = self.grip.dither * self._tuned.dither
+            self._judge(min(max(self._peak, self._hunting()), WORST))
+        if self.grip.firm and (design := regulator.design) is not None:
+            if self._law is None or self._law[0] is not design:
+                self._law = design, regulator.acting_by(self._firmer(design))
+            regulator = self._law[1]
+        dither = self.grip.dither * self._tuned.dither * most
         beat = self._ticks // max(round(0.02 / self._period), 1)
-        return self._law[1].effort(state) + (dither if beat % 2 else -dither) * most
+        return regulator.effort(state) + (dither if beat % 2 else -dither)
 
     def _judge(self, peak: float) -> None:
         results, choice = self._results, self._choice
         results[choice] += 0.5 * (peak - results[choice])
         if results[choice] > self._tuned.good:
             self._choice = results.index(min(results))
-        self._time, self._peak = 0.0, 0.0
+        self._time, self._peak, self._places = 0.0, 0.0, []
+
+    def _hunting(self) -> float:
+        """Return how far the cart or arm went and came back, as under a sticky pivot."""
+        places, index = self._places, self._layout.steered
+        if index is None:
+            return 0.0
+        wasted = max(places) - min(places) - abs(places[-1] - places[0])
+        return wasted / (HUNTING * self._layout.signals[index].half_range)
 
     def _firmer(self, design: Design) -> Design:
         cost = np.block([[design.Q, design.N], [design.N.T, design.R]])

@@ -1,5 +1,6 @@
 """Balancing at a set-point."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,9 @@ from .catch import Catch
 from .firmness import Firmness
 from .regulator import Regulator
 
-EASY_LEVEL = 0.5  # of the regulator, up to which a moving set-point may load it
+EASY_LEVEL = 1.5  # of the regulator, up to which a moving set-point may load it
+ROOM = 0.8  # of half the travel, that a catch may need
+DRAG = 0.7  # of the way that a catch may need, by which its place trails a swinging plant
 HALVINGS = 6
 NUDGE = 1e-3  # of an effort
 TRIM_TIME = 1.2  # s after a move at which trimming starts, and its time constant
@@ -48,6 +51,8 @@ class Holding:
         )
         self._goal, self._index, self._period = layout.goal, layout.steered, period
         self._speed = next((rate for index, rate in layout.pairs if index == self._index), None)
+        self._travel = 0.0 if self._index is None else layout.signals[self._index].half_range
+        self._reference = 0.0
         self._firmness = Firmness(layout, period, self._tuned)
         self._drive: _Drive | None = None
         self._steady = (0.0, 0.0)  # a reference, and the effort that keeps the plant there
@@ -55,19 +60,29 @@ class Holding:
         self.let_go()
 
     def let_go(self) -> None:
-        """Forget the catch. A swing-up aims at the goal, not at the set-point."""
+        """Forget the catch. A swing-up does not aim at the set-point."""
         if self._last is not None:
             self._firmness.fell()
+            self._reference = 0.0
         self._catch, self._last = Catch(), None
-        self._missed = self._ringing = 0.0
-        self._reference = self._disturbance = self._trim = self._arrived = 0.0
+        self._missed = self._ringing = self._disturbance = self._trim = self._arrived = 0.0
 
     def has_caught(self, regulator: Balancer, state: State, levels: tuple[float, float]) -> bool:
         """Say whether the regulator has the plant."""
-        if self._catch.update(regulator, self._shifted(state, self._reference), levels):
+        if self._last is None and self._index is not None and isinstance(regulator, Regulator):
+            # Where there is room, the pole is caught wherever it comes up.
+            reach = math.sqrt(levels[0] * regulator.spreads[self._index])
+            room, place = max(ROOM * self._travel - reach, 0.0), state[self._index]
+            dragged = max(place - DRAG * reach, min(self._reference, place + DRAG * reach))
+            self._reference = max(-room, min(dragged, room))
+        if self._catch.update(regulator, self.relative(state), levels):
             return True
         self.let_go()
         return False
+
+    def relative(self, state: State) -> State:
+        """Return a state as seen from where the plant is to be caught or held."""
+        return self._shifted(state, self._reference)
 
     def command(
         self,

@@ -1,6 +1,7 @@
 """The linear-quadratic regulator of any model at its goal."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from operator import mul, sub
 from typing import Any, NamedTuple, Self
 
@@ -118,6 +119,11 @@ class Regulator:
         upper = np.zeros((len(self.gains),) * 2)
         upper[np.triu_indices(len(upper))] = self.quadratic
         return np.asarray(np.linalg.inv(0.5 * (upper + upper.T)))
+
+    @cached_property
+    def spreads(self) -> list[float]:
+        """The square of how far each signal goes on the level set of 1."""
+        return [abs(x) for x in self.spread().diagonal().tolist()]
 
     def level(self, state: tuple[Number, ...]) -> Number:
         """Return sᵀ·P·s."""

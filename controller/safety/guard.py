@@ -1,26 +1,34 @@
 """The guard: a command goes through only if the plant could still stop afterwards."""
 
 import math
-from collections.abc import Sequence
 
-from ..contracts.dynamics import Dynamics
-from ..contracts.layout import State
-from ..contracts.mechanism import Stopping
+from ..contracts.layout import Layout
+from ..contracts.mechanism import Belief, Stopping
 
 SEARCH_STEPS = 8
+# A soft belt or backlash lets the cart be where its encoder is not, and makes the model miss.
+DOUBTS = 4.0  # such errors, by which the nearer end stop is taken to be nearer
+MOST_DOUBT = 0.12  # of half the travel
 
 
 class Guard:
     """Changes a command as little as it takes to keep the braking distance free."""
 
-    def __init__(self, stopping: Stopping, limit: float) -> None:
-        self._stopping = stopping
-        self._limit = limit
+    def __init__(self, stopping: Stopping, layout: Layout, limit: float) -> None:
+        self._stopping, self._limit = stopping, limit
+        self._place = layout.steered
+        travel = math.inf if layout.steered is None else layout.signals[layout.steered].half_range
+        self._most_doubt = MOST_DOUBT * travel
 
-    def filter(
-        self, u: float, state: State, model: Dynamics | None, sent: Sequence[float]
-    ) -> float:
+    def filter(self, u: float, belief: Belief) -> float:
         """Return `u`, or the nearest command that is safe, or else the least unsafe one."""
+        _, state, model, sent, direction, doubt = belief
+        if direction < 0.0:
+            mirrored = belief._replace(sent=[-each for each in sent], direction=1.0)
+            return -self.filter(-u, mirrored)
+        if doubt and (at := self._place) is not None:
+            nearer = math.copysign(min(DOUBTS * doubt, self._most_doubt), state[at])
+            state = (*state[:at], state[at] + nearer, *state[at + 1 :])
         overrun = self._stopping.overrun
         for side in self._stopping.threats(state):
             if overrun(side, u, state, model, sent) <= 0.0:

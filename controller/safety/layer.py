@@ -21,7 +21,9 @@ class SafetyLayer:
         self._senses, self._limit, self._period = senses, settings.limit, mechanism.info.period
         self._max_change = settings.slew * self._period if settings.slew else math.inf
         self._stopping = stopping = mechanism.stopping(settings.margin, settings.limit)
-        self._guard = None if stopping is None else Guard(stopping, settings.limit)
+        self._guard = (
+            None if stopping is None else Guard(stopping, mechanism.info.layout, settings.limit)
+        )
         self._whirl = WhirlGuard(mechanism.info)
         self._braked = 0.0  # s
 
@@ -50,9 +52,4 @@ class SafetyLayer:
         return self._guarded(max(-self._limit, min(self._limit, u)))
 
     def _guarded(self, u: float) -> float:
-        if self._guard is None:
-            return u
-        _, ahead, model, sent, direction, *_ = self._senses.belief
-        if direction < 0.0:
-            return -self._guard.filter(-u, ahead, model, [-each for each in sent])
-        return self._guard.filter(u, ahead, model, sent)
+        return u if self._guard is None else self._guard.filter(u, self._senses.belief)

@@ -13,6 +13,8 @@ LONGEST_DELAY = 0.16  # s for which commands are remembered
 DRIFT = 4e-4  # rad or m a tick, by which an integrated speed may miss the position
 NOISE_TIME = 1.0  # s over which the errors of prediction are averaged
 USUAL = 0.0012  # in the observer's units; a model misses by less, unless the rig is worn
+LEAST_NOISE = 0.0007  # in the observer's units
+WEAR = 0.12  # of full drive, by which friction, ripple or a deadband may differ from the model
 RINGING = 0.006  # in the observer's units; smaller errors do no harm, whatever their cause
 LEAST_HEED = 0.15
 
@@ -42,6 +44,14 @@ class Filter:
         """Predict through a model from now on."""
         self.model, self._steps = model, model.stable_steps(self.period) if model else 1
         self.units = self.observer.units(model) if self.observer else ()
+        self.floor = [(LEAST_NOISE * unit) ** 2 for unit in self.units]  # of a squared error
+        if model is not None and self.units:
+            goal, period = self.layout.goal, self.period
+            free, pushed = (model.step(goal, e, period) for e in (0.0, model.max_effort))
+            for coordinate, rate in self.layout.pairs:
+                miss = WEAR * (pushed[rate] - free[rate])
+                self.floor[rate] += miss**2
+                self.floor[coordinate] += (miss * period) ** 2
 
     def acting_effort(self) -> float:
         """Return the effort that acted over the last period, by the model's delay."""

@@ -91,7 +91,8 @@ class Health:
             moved[self._driven], moved[self._speed] = self._reckoned
             state = tuple(moved)
         ahead = tracker.ahead(state, direction)
-        return Belief(state, ahead, tracker.model, tracker.sent, direction)
+        doubt = tracker.noise[self._driven] ** 0.5 if tracker.model else 0.0
+        return Belief(state, ahead, tracker.model, tracker.sent, direction, doubt)
 
     def check(self, ticks: int, follows: bool) -> str | None:
         """Return the fault that the data establish, if any, by a sample `ticks` after the last."""

@@ -18,10 +18,9 @@ MOST_EVIDENCE = 2.5  # nats from one sample
 LEAK = 0.1  # nats lost on a sample that both accounts explain
 ESTABLISHED = 10.0  # nats
 LIKELY = 0.45  # of the proof, from which safety acts on a suspect
-# No failed rig keeps its pole up for long, while a worn one chatters there in ways that mimic any.
-BALANCED, BALANCED_WEIGHT = 2.0, 0.2  # tolerances from the goal, and what evidence counts there
+AMBIGUOUS = 0.2  # what further evidence counts for, where a sound rig could give it too
+BALANCED = 2.0  # tolerances from the goal
 SURPRISED = math.log1p(3.0**2)  # the misfit of three spreads of the noise
-LEAST_NOISE = 0.0007  # in the observer's units
 
 # Movement that a still reading cannot hide. A potentiometer may be blind over 0.35 rad.
 HIDDEN_SWING = 0.8  # rad
@@ -71,16 +70,17 @@ class Suspect:
         if not (self.proof or surprised):
             self.rest()
             return
+        before = self.state
         evidence = misfit - self.follow(ticks) - (HANDICAP if surprised else LEAK)
         weight = min(self._filter.period / 0.02, 1.0)  # quicker samples are not more independent
-        if evidence > 0.0 and self.proof > LIKELY and self._is_balanced:
-            weight *= BALANCED_WEIGHT
+        if evidence > 0.0 and self.proof > LIKELY and self._is_ambiguous(before):
+            weight *= AMBIGUOUS
         least = 1.0 if self.proof >= 1.0 else 0.0  # what is established stays so
         self.proof += weight * min(evidence, MOST_EVIDENCE) / ESTABLISHED
         self.proof = max(least, min(self.proof, 2.0))
 
-    @property
-    def _is_balanced(self) -> bool:
+    def _is_ambiguous(self, before: State) -> bool:
+        """No failed rig keeps its pole up for long, while a worn one chatters there like any."""
         return self._filter.layout.distance(self._estimator.state) < BALANCED
 
     @property
@@ -106,6 +106,12 @@ class Reversed(Suspect):
     """Supposes that the drive acts backwards."""
 
     direction = -1.0
+
+    def _is_ambiguous(self, before: State) -> bool:
+        """A drive that speeds up or slows as expected, only more so, may just be misjudged."""
+        estimator, rate = self._estimator, self._rate
+        expected = estimator.predicted[rate] - estimator.last[rate]
+        return expected * (self.state[rate] - before[rate]) > 0.0 or super()._is_ambiguous(before)
 
 
 class Mirrored(Suspect):
@@ -228,6 +234,6 @@ def misfit_of(estimator: Estimator, errors: Sequence[float]) -> float:
     tracker, misfit = estimator.filter, 0.0
     for index in tracker.read:
         usual = math.inf if tracker.has_speeds else tracker.usual[index]
-        spread = min(tracker.noise[index], usual) + (LEAST_NOISE * tracker.units[index]) ** 2
+        spread = min(tracker.noise[index], usual) + tracker.floor[index]
         misfit += math.log1p(errors[index] ** 2 / spread)
     return misfit

@@ -13,6 +13,7 @@ TIGHT = (0.05, 0.024, 0.6)  # with a model
 LOOSE = (0.15, 0.2, 2.0)  # without one, or on a second look
 MODEL_ERROR = 0.15  # of a predicted move
 NOISE_SPREADS = 6.0
+STRETCH = 12.0  # least errors; a belt lets a motor's encoder run so far ahead when it reverses
 ANGLE, COORDINATE, SPEED = range(3)
 
 Pair = tuple[int, int]  # the indices of a coordinate and of its rate
@@ -82,5 +83,6 @@ class Trust:
         tracker = self._tracker
         least = 2.0 * TIGHT[COORDINATE] if tracker.model is not None else LOOSE[COORDINATE]
         noise = NOISE_SPREADS * tracker.noise[index] ** 0.5
-        steady = abs(error - before) < 0.25 * abs(error) + noise * tracker.has_speeds
+        steady = abs(error - before) < 0.2 * abs(error) + noise * tracker.has_speeds
+        noise += STRETCH * tracker.floor[index] ** 0.5
         return bool(steady and abs(error) > least * tracker.units[index] * self._scale + noise)

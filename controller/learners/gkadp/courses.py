@@ -18,7 +18,7 @@ from .seeker import Seeker
 FIRST_ROUND_TIME = 0.3
 LATER_ROUND_TIME = 0.8  # with phase 1, refinement and the incumbent's rollouts
 KERNEL_ROUND_TIME = 0.24
-ROUNDS = 2  # on one model, unless the swing-up is overdue
+ROUNDS = 1
 # Of the gate's rollouts, by the rounds that have failed. A rig that can barely swing up fails in
 # the perturbed copies that are weaker still, and the guard makes a try harmless.
 PASS_SHARES = (0.75, 0.6, 0.4, 0.25)

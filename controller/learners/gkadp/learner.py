@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ...contracts.dynamics import Balancer, Dynamics
+from ...contracts.dynamics import Balancer, Dynamics, Objective
 from ...contracts.errors import PlantError
 from ...contracts.learner import Job, Learner, Observation, Progress, Report, Task, Transition
 from ...contracts.numbers import Array, Arrays
@@ -16,7 +16,9 @@ from .gate import Verdict
 from .rounds import Round
 from .settings import GkAdpSettings
 
-EAGER_TIME, MOST_EAGER = 4.0, 3.0
+# Near a limit of the rig, a coarse critic may pass just outside the regulator's reach each time.
+# So the catch widens by its levels every few seconds of swinging, and then starts over.
+EAGER_TIME, MOST_EAGER = 3.0, 3.0
 LONGEST_FROZEN_SWING = 25.0  # s
 
 
@@ -46,7 +48,7 @@ class GkAdpLearner(Learner):
         self._holding = Holding(task.mechanism)
         self._last: Arrays | None = None
         self._stage = self._course.approach if critic else self._course.stage
-        self._eagerness = 1.0
+        self._unheld = 0.0  # s of swinging in all
         self._swinging = 0.0  # s since the plant was last held
 
     def known_model(self) -> Dynamics | None:
@@ -60,14 +62,7 @@ class GkAdpLearner(Learner):
             return u
         objective, model = critic.objective, critic.objective.dynamics
         regulator = self._balancing[1] if self._balancing else objective.regulator
-        catch, lose = objective.catch_levels
-        eagerness = (
-            min(max(self._swinging / EAGER_TIME, 1.0), MOST_EAGER)
-            if planned(objective) is None
-            else 1.0
-        )
-        self._eagerness = max(self._eagerness, eagerness)
-        levels = catch * self._eagerness, lose * self._eagerness
+        levels = self._levels(objective)
         held = self._holding.command(model, regulator, observation, levels)
         course.follow(observation, holding=held is not None)
         if held is not None:
@@ -75,10 +70,16 @@ class GkAdpLearner(Learner):
             return held
         self._stage = course.approach
         self._swinging += self._task.info.period
+        self._unheld += self._task.info.period
         overdue = self._swinging > LONGEST_FROZEN_SWING and math.isfinite(regulator.level(state))
         if self._loaded and self._task.frozen and overdue:
             raise PlantError(_misfit(self._loaded[0], model))
-        return model.command(course.seek(critic, state))
+        return model.command(course.seek(critic, self._holding.relative(state)))
+
+    def _levels(self, objective: Objective) -> tuple[float, float]:
+        catch, lose = objective.catch_levels
+        eagerness = 1.0 if planned(objective) else max(self._unheld / EAGER_TIME % MOST_EAGER, 1.0)
+        return catch * eagerness, lose * eagerness
 
     def learn(self, transition: Transition) -> None:
         self._course.learn(transition)

@@ -1,9 +1,8 @@
 """The last commands of a run, after which a cart or an arm stays on its track with no drive.
 
-They act on the centre of the whole moving mass, X = x + recoil·sin(angle), and on its speed P,
-which a swinging pole cannot change. A frictionless cart then swings about X by `recoil`. Where an
-error in `recoil` could matter, the drive is cut as sin(angle) turns round: P is then the cart's own
-speed.
+They act on `CartPoleModel.centre`, which a swinging pole cannot change. A frictionless cart then
+swings about it. Where an error in `recoil` could matter, the drive is cut as sin(angle) turns
+round: the centre's speed is then the cart's own.
 """
 
 import math
@@ -19,7 +18,7 @@ COAST_STEP = 0.025  # s
 DRAG_ERROR = 0.5  # 1/s, by which half the model's drag may still overrate the true one
 DRIFT_SHARE = 0.2  # of the way to the nearer end, over which the centre may drift
 RESPONSE_TIME = 0.05  # s in which the brake tries to take all the speed
-CLEARANCE = 1.25  # times the recoil: as far as a falling pole throws a cart with some drag
+CLEARANCE = 1.25  # times the model's throw: as far as a falling pole throws a cart with some drag
 RECOIL_ERROR = 0.02  # m; a light pole's recoil is lost in the noise of a young model
 
 # Without a model, by mechanism: the first command for a unit of speed. Each overshoot halves it.
@@ -67,12 +66,12 @@ class Braking:
 
     def _is_slow(self, model: CartPoleModel, state: State, doubt: float) -> bool:
         sure_drag = 0.5 * model.drag - DRAG_ERROR
-        speed = abs(_centre(model, state)[1]) + (0.0 if model.ramp else RECOIL_ERROR * doubt)
+        speed = abs(model.centre(state)[1]) + (0.0 if model.ramp else RECOIL_ERROR * doubt)
         drift = speed / max(sure_drag, 1.0 / COAST_TIME)
         return drift < DRIFT_SHARE * (self._track - abs(state[2]))
 
     def _coasts_within(self, model: CartPoleModel, state: State, bound: float) -> bool:
-        if abs(state[2]) + COAST_TIME * abs(_centre(model, state)[1]) + 3.0 * model.recoil < bound:
+        if abs(state[2]) + COAST_TIME * abs(model.centre(state)[1]) + 3.0 * model.throw < bound:
             return True
         bound = max(bound, abs(state[2]) + 0.2 * (self._track - abs(state[2])))
         recoil = min(1.15 * model.recoil, 0.9 / model.coupling)
@@ -89,8 +88,8 @@ class Braking:
 
     def _effort(self, model: CartPoleModel, state: State, left: float) -> float:
         """Take the centre's speed, and bring it to where the pole's swing fits on the track."""
-        centre, speed = _centre(model, state)
-        free = max(self._bound - CLEARANCE * model.recoil, 0.0) * 0.7
+        centre, speed = model.centre(state)
+        free = max(self._bound - CLEARANCE * model.throw, 0.0) * 0.7
         way = max(-free, min(free, centre)) - centre
         deceleration = 0.5 * model.most_acceleration
         time = left - model.delay * self._period - 3.0 * RESPONSE_TIME
@@ -117,9 +116,3 @@ class Braking:
         self._scale, self._side = min(self._scale * growth, 1.0), side
         u = speed * self._unknown_gain + math.copysign(UNKNOWN_DEADBAND, speed)
         return -belief.direction * self._scale * u
-
-
-def _centre(model: CartPoleModel, state: State) -> tuple[float, float]:
-    angle, rate, position, velocity = state
-    recoil = model.recoil
-    return position + recoil * math.sin(angle), velocity + recoil * math.cos(angle) * rate

@@ -12,6 +12,7 @@ RESTING = 0.005  # of energy above that: a swing of 0.1 rad
 # A small swing under x′ = −DAMPING·swing − RETURN·x, in the pole's own units, has its three poles
 # together where these are 8/√27 and 1/√27. A little less damping leaves room for lags.
 DAMPING, RETURN = 1.2, 0.2
+SHORT_ARM = 0.7  # of the pole's length
 QUICKEST_LOOP = 0.8  # of a speed error that one period may remove
 
 
@@ -63,7 +64,9 @@ def _lever(model: CartPoleModel, state: State, speed: float, tuning: Tuning) -> 
 
 def _speed(model: CartPoleModel, stroke: float, tuning: Tuning) -> float:
     natural = math.sqrt(model.gravity)
-    own = min(tuning.track_speed * stroke, 1.0 / model.coupling) * natural
+    # A short arm that turns faster than the pole swings flings it out, which these laws ignore.
+    lever = max(model.coupling, SHORT_ARM * model.spin)
+    own = min(tuning.track_speed * stroke, 1.0 / lever) * natural
     within_a_swing = tuning.push_speed * min(model.gain, model.ramp or math.inf) / natural
     return max(tuning.pump_speed * min(model.top_speed, own, within_a_swing), 1e-6)
 
@@ -76,10 +79,9 @@ def _follow(
     model: CartPoleModel, state: State, speed: float, centring: float, tuning: Tuning
 ) -> float:
     """Give the common centre of mass a speed, so that the drive does not fight the recoil."""
-    angle, rate, position, velocity = state
-    centre = position + model.recoil * math.sin(angle)
+    centre, drift = model.centre(state)
     wanted, top = speed - centring * math.sqrt(model.gravity) * centre, model.most_speed or math.inf
-    error = min(max(wanted, -top), top) - velocity - model.recoil * math.cos(angle) * rate
+    error = min(max(wanted, -top), top) - drift
     return model._replace(recoil=0.0).effort_for(state, _speed_gain(model, tuning) * error)
 
 

@@ -21,6 +21,8 @@ LEAD = 0.15  # s, by which pushes run ahead of the swing
 HELPFUL = 0.85  # of the pushes; the others go either way
 SPREAD = 0.2  # of the strength, among pushes
 GROWTH, CAREFUL_GROWTH = 1.7, 1.3  # of the strength, from one push to the next
+# A wide swing pulls harder than a guard with no model allows for, so the pushes then calm it.
+WIDEST_SWING, SWING_MEMORY = -0.2, 1.5  # as a cosine, and s in which that fades by 1
 LEAST_TIME = 0.6  # s of exploring before a model is relied on
 
 
@@ -39,6 +41,7 @@ class Pushes:
         self._wanted = min(WANTED_SPEED * kind.unit, 0.9 * (kind.top_speed or math.inf))
         self._strength = min(FIRST_ARM_STRENGTH if kind.rotary else FIRST_STRENGTH, limit)
         self._push, self._was_stuck = 0.0, False
+        self._height = -1.0  # the cosine of the angle, at its recent highest
         self._left = 0  # ticks of this push
         self._speeds = (0.0, 0.0)  # least and greatest during it
         self.elapsed = 0.0  # s
@@ -50,6 +53,7 @@ class Pushes:
     def act(self, state: State) -> float:
         """Return the next command."""
         self.elapsed += self._period
+        self._height = max(self._height - self._period / SWING_MEMORY, math.cos(state[0]))
         speed, heading = self._motion(state)
         self._speeds = (min(self._speeds[0], speed), max(self._speeds[1], speed))
         straying = abs(heading) > 1.0
@@ -86,4 +90,5 @@ class Pushes:
     def _helpful(self, state: State) -> float:
         """Return the direction in which a low pole swings wider, and a high one stays up."""
         angle, rate = state[:2]
-        return LEAD * rate + math.sin(angle) * math.copysign(1.0, math.cos(angle))
+        widening = LEAD * rate + math.sin(angle) * math.copysign(1.0, math.cos(angle))
+        return -widening if self._height > WIDEST_SWING and math.cos(angle) < 0.0 else widening

@@ -158,6 +158,23 @@ class CartPoleModel(Coefficients, Drive):
         momentum = (rate + self.coupling * cos * velocity) / self.gravity**0.5
         return momentum, 0.5 * momentum * momentum + cos - 1.0
 
+    def centre(self, state: State) -> tuple[float, float]:
+        """Return the position and speed that a swinging pole cannot change.
+
+        On a cart they are those of the whole mass. A leaning pole adds spread·sin² to an arm's
+        inertia, which then recoils less.
+        """
+        angle, rate, position, velocity = state
+        sin, spread = math.sin(angle), self.spin * self.recoil / self.coupling
+        leaning = math.atan(spread**0.5 * sin) / spread**0.5 if spread > 0.0 else sin
+        recoiling = self.recoil * math.cos(angle) * rate / (1.0 + spread * sin * sin)
+        return position + self.recoil * leaning, velocity + recoiling
+
+    @property
+    def throw(self) -> float:
+        """How far a falling pole moves a free cart or arm from that position."""
+        return self.centre((0.5 * math.pi, 0.0, 0.0, 0.0))[0]
+
     def effort_for(self, state: tuple[float, ...], acceleration: float) -> float:
         """Return the effort that gives the cart or arm an acceleration over the next period."""
         angle, rate, position, velocity = state

@@ -20,6 +20,7 @@ from .tuning import FORMAT_1_TERMS, Terms, Tuning
 LARGEST_SCALE = 1e3
 TYPICAL_COST = 0.6  # the mean of a user's function over the states, beside 1 for time
 LARGEST_COST = 3.0
+RUNAWAY = 10.0
 
 
 @dataclass(frozen=True)
@@ -192,6 +193,8 @@ class SwingUp(PoleSwingUp):
         clip, scales, terms = maths(state[0]).clip, self.scales, self.terms
         off_centre = clip(abs(state[2]) / scales.position, 0.0, 2.0)
         into_wall = clip((off_centre - terms.wall_start) / 0.3, 0.0, 1.4)
-        too_fast = clip(3.0 * (abs(state[3]) / scales.velocity - 1.0), 0.0, 1.0)
+        excess = abs(state[3]) / scales.velocity - 1.0
+        # Far beyond its samples the critic is flat, and only this slope slows a runaway.
+        too_fast = clip(3.0 * excess, 0.0, 1.0) + RUNAWAY * clip(excess - 0.5, 0.0, math.inf)
         limits = terms.wall * into_wall * into_wall + terms.overspeed * too_fast
         return terms.position * off_centre * off_centre, limits

@@ -8,6 +8,7 @@ import numpy as np
 from ...contracts.numbers import Array
 
 OUTLIER = 3.0  # residuals of more than this many standard deviations lose weight
+FAIR_MISS = 0.3  # of a window's acceleration, which a worn rig's model may miss
 
 
 class Evidence(NamedTuple):
@@ -17,9 +18,13 @@ class Evidence(NamedTuple):
     noise: float  # their typical residual so far
     overlap: float  # how many in a row count as one
 
-    def without_outliers(self, residuals: Array) -> "Evidence":
-        """Discount the windows that the last model explains far worse than the others."""
-        return self._replace(weight=self.weight / (1.0 + (residuals / (OUTLIER * self.noise)) ** 4))
+    def without_outliers(self, residuals: Array, signal: Array) -> "Evidence":
+        """Discount the windows that the last model explains far worse than others of their size.
+
+        Without regard to size, many quiet windows would make outliers of the few that say most.
+        """
+        usual = np.hypot(OUTLIER * self.noise, FAIR_MISS * signal)
+        return self._replace(weight=self.weight / (1.0 + (residuals / usual) ** 4))
 
     def compare(self, misfits: Array, unknowns: float) -> tuple[int, float, Array]:
         """From each candidate's weighted squares, return the best, its noise and all chances."""

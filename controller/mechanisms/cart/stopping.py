@@ -18,6 +18,7 @@ UNKNOWN = {
 }
 UNKNOWN_SHARE = 0.85
 
+LOST_STEPS = 0.25  # rad; a stepper on an arm slips by 7.2° at a time, unseen by its count
 BRAKING = 0.75  # the part of full drive that is counted on, for errors in the model
 LATENESS = 0.015  # s, by which the drive may answer later than the model says
 SPEED_SHARE = 0.9  # of the top speed
@@ -39,6 +40,8 @@ class BrakingDistance:
     ) -> None:
         track = info.track or math.inf
         self._bound = guarded_reach(track, margin)
+        if (info.mechanism, info.actuator) == ("rotary", "acceleration"):
+            self._bound -= min(LOST_STEPS, 0.1 * self._bound)
         self._period, self._limit = info.period, limit
         self._unknown = [(a, round(delay / info.period)) for a, delay in UNKNOWN[info.mechanism]]
         # A stepper or servo keeps to its own top speed. A motor would outrun its encoder.
@@ -126,10 +129,27 @@ class BrakingDistance:
         late = LATENESS * max(side * ahead[3], 0.0)
         if model.ramp:  # its braking does not depend on the command
             model = model._replace(ramp=BRAKING * model.ramp)
-        reach = side * ahead[2]
+        reach, start = side * ahead[2], ahead
         for _ in range(round(LOOK_AHEAD / span) * steps):
             if side * ahead[3] <= 0.0 and (brake > 0.0 or side * ahead[2] < reach - model.recoil):
                 break
             ahead = model.step(ahead, -side * braking, span / steps)
             reach = max(reach, side * ahead[2])
+        if reach + late > self._bound and brake <= 0.0 and not model.ramp:
+            reach = min(reach, _steadied_reach(side, start, model, braking, span / steps))
         return reach + late
+
+
+def _steadied_reach(
+    side: float, state: State, model: CartPoleModel, most: float, dt: float
+) -> float:
+    """Return how far a cart gets if only its centre is stopped.
+
+    A steady push against a heavy pole only sends the cart back further with the next swing.
+    """
+    reach = side * state[2]
+    for _ in range(round(LOOK_AHEAD / dt)):
+        effort = -model.centre(state)[1] / (SPEED_TIME * model.gain)
+        state = model.step(state, max(-most, min(most, effort)), dt)
+        reach = max(reach, side * state[2])
+    return reach
