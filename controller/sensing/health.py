@@ -7,18 +7,19 @@ supposing it explains the readings far better. Until then, safety follows the li
 
 from ..contracts.mechanism import Belief, Observer
 from .estimator import Estimator
+from .frozen import Frozen
 from .response import BLOCK, Response
 from .suspects import (
     ESTABLISHED,
     LIKELY,
     MAY_STICK,
     SURPRISED,
-    Frozen,
     Jammed,
     LongMirrored,
     Mirrored,
     Reversed,
     Suspect,
+    Upturned,
     misfit_of,
 )
 
@@ -27,6 +28,7 @@ AGREEING = 4  # regressions in a row that establish a finding
 STALLED = 0.4  # s with no movement, under a drive that nothing may stick at
 NOISY_SPEED = 3.5  # 1/s; speeds within this times the position's noise are taken for noise
 STIRRING = 0.05  # s for which a reading may repeat where the pole turns round
+UNFELT = 0.3  # s, by which the pole would have shown a cart that moves
 SILENT = 3.5  # s of being shaken, in which any pole leaves any dead zone
 
 BACKWARDS = "the {0} moves against the command: the motor or the {0}'s encoder is reversed"
@@ -61,6 +63,7 @@ class Health:
         if self._driven != self._angle:
             self._suspects += [
                 Mirrored(estimator, self._angle, ANGLE_BACKWARDS),
+                Upturned(estimator, self._angle, ANGLE_BACKWARDS),
                 Mirrored(estimator, self._driven, backwards),
                 LongMirrored(estimator, self._driven, backwards),
                 Jammed(estimator, self._driven, STILL.format(self._part)),
@@ -111,9 +114,12 @@ class Health:
                 suspect.weigh(misfit, ticks)
                 best = suspect if suspect.proof > best.proof else best
             if best.proof >= LIKELY:
-                self._likeliest = best
-        likeliest = self._likeliest
-        return likeliest.finding if likeliest is not None and likeliest.proof >= 1.0 else None
+                # A jam and a dead encoder may look alike, and only the second is a danger.
+                frozen = self._suspects[-1]
+                hides = isinstance(best, Jammed) and frozen.proof >= LIKELY
+                self._likeliest = frozen if hides else best
+            return best.finding if best.proof >= 1.0 else None
+        return None
 
     def _check_without_model(self, ticks: int, follows: bool) -> str | None:
         self._time_stillness(ticks * self._filter.period)
@@ -153,3 +159,5 @@ class Health:
         if self._silent_for < STIRRING:  # a cart that does not stir the pole is not moving
             speed += span * self._response.gain * self._filter.units[self._driven] * sent[1]
             self._reckoned = position + span * speed, speed
+        if self._still > UNFELT and not self._unseen:  # it stood, within its deadband
+            self._reckoned = estimator.state[self._driven], 0.0

@@ -8,7 +8,6 @@ import math
 from collections.abc import Sequence
 
 from ..contracts.layout import State
-from ..contracts.numbers import wrap
 from .estimator import Estimator
 
 # The evidence of one sample is a log-likelihood ratio under Cauchy errors, so no one reading
@@ -22,18 +21,7 @@ AMBIGUOUS = 0.2  # what further evidence counts for, where a sound rig could giv
 BALANCED = 2.0  # tolerances from the goal
 SURPRISED = math.log1p(3.0**2)  # the misfit of three spreads of the noise
 
-# Movement that a still reading cannot hide. A potentiometer may be blind over 0.35 rad.
-HIDDEN_SWING = 0.8  # rad
-HIDDEN_TRAVEL = 0.1  # in the observer's units
-PIVOT_FRICTION = 0.15  # of gravity's greatest pull, which may fail to move a pole
-LAG = 1.6e-3  # s², the observer's steady error in angle for a unit of acceleration
-SLIGHT_TIME = 0.15  # s
-SHAKEN = 0.12  # rad of predicted swing, which no such friction withholds
 MAY_STICK = 0.7  # the command up to which a worn drive may do nothing, whatever its model says
-LONGEST_STICKING = 2.0  # s under most of that
-WITNESSED = 4.0  # times that travel, if the pole bears it out
-KNOCK_TIME = 0.4  # s in which a knock on the pole may look like that
-SILENT_NOISE = 0.1  # s of exact repeats from a sensor whose noise is far above its step
 
 
 class Suspect:
@@ -140,6 +128,20 @@ class LongMirrored(Mirrored):
         self.state = tuple(-x if i == self._rate else x for i, x in enumerate(self.state))
 
 
+class Upturned(Mirrored):
+    """The same for an angle, from a moment at which the pole hung or stood."""
+
+    is_sudden = False
+
+    def _start(self) -> None:
+        super()._start()
+        flipped = (self._index, self._rate)
+        self.state, self._origin = (
+            tuple(-x if i in flipped else x for i, x in enumerate(self.state)),
+            0.0,
+        )
+
+
 class Jammed(Suspect):
     """Supposes that the driven part is stuck, although noise keeps its reading alive."""
 
@@ -159,74 +161,6 @@ class Jammed(Suspect):
         tracker = self._filter
         assert tracker.observer is not None
         return tracker.observer.pinned(tracker.model, state, super()._predict(state, ticks))
-
-
-class Frozen(Suspect):
-    """Supposes that one part moves on while its reading stands still."""
-
-    def __init__(self, estimator: Estimator, index: int, finding: str) -> None:
-        super().__init__(estimator, index, finding)
-        self._is_angle = index in self._filter.layout.angles
-        self._still = self._pushed = self._slight = self._stirred = 0.0  # s
-        self._step = math.inf  # the least change of the reading so far
-
-    def weigh(self, misfit: float, ticks: int) -> None:
-        estimator, tracker, index = self._estimator, self._filter, self._index
-        change = abs(estimator.raw[index] - estimator.last_raw[index])
-        if change or (self._is_angle and self._may_rest(ticks)):
-            self._step = min(self._step, change or math.inf)
-            self.proof = self._still = self._pushed = self._stirred = 0.0
-            return
-        if not self._still:
-            self.state = estimator.last_predicted
-            self._least = min(self.state, estimator.last, key=lambda state: abs(state[self._rate]))
-            self._origin, self._noise = estimator.last[index], tracker.noise[index] ** 0.5
-        self._still += ticks * tracker.period
-        self.state = self._reckon(self.state, ticks, 0.0, infer=True)
-        if self._is_angle:
-            hidden = abs(wrap(self.state[index] - self._origin)) / HIDDEN_SWING
-        else:  # only what even a sticky drive must have done counts
-            effort = abs(tracker.acting_effort())
-            self._pushed += ticks * tracker.period * (effort > 0.6 * self._sticking)
-            if effort > self._sticking:
-                self._least = self._reckon(self._least, ticks, self._sticking, infer=False)
-            clear = HIDDEN_TRAVEL * tracker.units[index]
-            likely, least = (
-                abs(s[index] - self._origin) / clear for s in (self.state, self._least)
-            )
-            self._stirred += ticks * tracker.period * (estimator.raw != estimator.last_raw)
-            witnessed = min(likely / WITNESSED, self._stirred / KNOCK_TIME)
-            hidden = max(least, witnessed, min(likely, max(0.9, self._pushed / LONGEST_STICKING)))
-        if tracker.has_speeds and self._noise > 10.0 * self._step:
-            hidden = max(hidden, self._still / SILENT_NOISE)
-        # One repeat may be a sample that was sent twice.
-        self.proof = max(self.proof, min(hidden, self._still / 0.06, 2.0))
-
-    def _may_rest(self, ticks: int) -> bool:
-        """Say whether a hand, or the friction of its pivot, may be holding the pole."""
-        tracker, errors = self._filter, self._estimator.errors
-        pull = PIVOT_FRICTION * tracker.units[self._rate] ** 2
-        slight = abs(errors[self._index]) < pull * LAG and abs(errors[self._rate]) < pull * 0.02
-        self._slight = self._slight + ticks * tracker.period if slight else 0.0
-        unshaken = self._slight > SLIGHT_TIME and self.proof * HIDDEN_SWING < SHAKEN
-        return unshaken or not any(tracker.sent)
-
-    def _reckon(self, state: State, ticks: int, sticking: float, infer: bool) -> State:
-        predicted = self._predict(state, ticks, sticking)
-        if self._estimator.distrusted:
-            return predicted
-        errors = self._filter.errors(self._estimator.reading, predicted)
-        errors[self._index] = errors[self._rate] = 0.0
-        tracker = self._filter
-        assert tracker.observer is not None
-        corrected = list(tracker.correct(state, predicted, errors, ticks))
-        corrected[self._index], corrected[self._rate] = (
-            predicted[self._index],
-            predicted[self._rate],
-        )
-        if not infer:  # a knock on the pole would look like a push of the cart
-            return tuple(corrected)
-        return tracker.observer.infer(tracker.model, predicted, corrected, self._index)
 
 
 def misfit_of(estimator: Estimator, errors: Sequence[float]) -> float:

@@ -85,7 +85,7 @@ def test_failed_rounds_leave_the_last_good_policy_running():
             job = super().next_job()
             return Job(lambda: np.linalg.cholesky(-np.eye(2)), 5) if job and self.trained else job
 
-    run = simulate("rack", learner=Unlucky())
+    run = simulate("rack", "sim.changes=[{at=0.9, force_factor=0.8}]", learner=Unlucky())
     assert "LinAlgError" in run.notes("warning")[0]
     assert run.outcome.held
 

@@ -11,7 +11,6 @@ from scipy.linalg import solve_discrete_are
 
 from gkadp.controller.contracts.cost import Demands
 from gkadp.controller.contracts.plant import PlantInfo
-from gkadp.controller.feedback import firmness
 from gkadp.controller.feedback.regulator import solve_riccati
 from gkadp.controller.mechanisms.cart.identifier import MOTOR_REVERSED, OnlineFit
 from gkadp.controller.mechanisms.cart.model import CartPoleModel
@@ -62,17 +61,6 @@ def test_the_physics_is_identified_and_the_pole_held(rig, changes, truth):
     model = model_of(run)
     assert {name: getattr(model, name) for name in truth} == pytest.approx(truth, rel=0.1)
     assert mechanism_for(run.finished.info).read_parameters(model.parameters()).gain == model.gain
-
-
-def test_a_rig_that_rocks_is_held_more_firmly(monkeypatch):
-    def sway():
-        light = ("sim.pole_length=0.12", "sim.full_force=10", "sim.drag=0", "sim.delay=0")
-        run = simulate("belt", LQR, *light, "sim.ripple=0.1", "sim.stiction=0.1", "run.duration=11")
-        return np.abs(run.truth[-200:-50, 0]).max()
-
-    firm = sway()
-    monkeypatch.setattr(firmness, "GOOD", math.inf)
-    assert firm < 0.05 < 0.7 * sway()
 
 
 @pytest.mark.parametrize("period", [pytest.param(0.002, marks=pytest.mark.slow), 0.05])

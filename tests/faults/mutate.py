@@ -27,9 +27,9 @@ MUTATIONS = {
     "the guard overrates the brakes": (STOPPING, "BRAKING = 0.75", "BRAKING = 3.0"),
     "the guard assumes no delay without a model": (STOPPING, "round(delay / info.period)", "0"),
     "the guard ignores the model's delay": (
-        "safety/layer.py",
-        "_, ahead, model",
-        "ahead, _, model",
+        "safety/guard.py",
+        "_, state, model",
+        "state, _, model",
     ),
     "the guard ignores the pole's pull": (STOPPING, "reaction = model.recoil", "reaction = 0.0"),
     "NaN passes": ("safety/limits.py", "if not math.isfinite(proposed):", "if False:"),

@@ -190,3 +190,15 @@ def test_a_heavy_pole_on_a_cart_that_sticks_is_let_down_first(seed, kind, tmp_pa
     case = case_of(seed, "carts")
     assert case.kind.name == kind
     assert not run_directly(case, tmp_path).violations
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(70450, id="the angle turns round while upright"),
+        pytest.param(70542, id="a dead encoder looks like a jam"),
+        pytest.param(70433, id="a cart with no model stands in its deadband"),
+    ],
+)
+def test_faults_that_were_misjudged(seed, tmp_path):
+    assert run_directly(case_of(seed), tmp_path).violations == {}

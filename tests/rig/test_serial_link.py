@@ -6,6 +6,7 @@ import sys
 from itertools import pairwise
 
 import pytest
+import serial
 from rig_bench import BELT, STUB, BenchPlant, configured, home, homed, make_rig, open_link, served
 
 from gkadp.controller.contracts.errors import InputError, PlantError
@@ -260,3 +261,19 @@ def test_another_package_plugs_in_through_an_entry_point(tmp_path, monkeypatch):
     with pytest.raises(PlantError, match="acme_gkadp:missing failed"):
         open_plant("broken://", settings)
     del sys.modules["acme_gkadp"]
+
+
+def test_one_write_that_seems_late_does_not_end_the_link():
+    class Stalling:
+        late = iter([True, False, True, True])
+        reset_output_buffer = close = staticmethod(lambda: None)
+
+        def write(self, data):
+            if next(self.late):
+                raise serial.SerialTimeoutException("Write timeout")
+
+    link = SerialLink(Stalling(), "the port")
+    for _ in range(3):
+        link.send(wire.Arm())
+    with pytest.raises(PlantError, match="Write timeout"):
+        link.send(wire.Arm())

@@ -18,7 +18,6 @@ from .seeker import Seeker
 FIRST_ROUND_TIME = 0.3
 LATER_ROUND_TIME = 0.8  # with phase 1, refinement and the incumbent's rollouts
 KERNEL_ROUND_TIME = 0.24
-ROUNDS = 1
 # Of the gate's rollouts, by the rounds that have failed. A rig that can barely swing up fails in
 # the perturbed copies that are weaker still, and the guard makes a try harmless.
 PASS_SHARES = (0.75, 0.6, 0.4, 0.25)
@@ -86,7 +85,7 @@ class OnKnownMechanism:
         self._model: Dynamics | None = None
         self._weighed: Dynamics | None = None  # the last model that was compared
         self._solved_for = loaded.objective.dynamics if loaded else None
-        self._rounds_due = self._failures = 0
+        self._failures = 0
         self._has_solved = False
         self._nearest = math.inf
         self._swinging = 0.0  # s since the pole was last held, or a round was last asked for
@@ -123,12 +122,12 @@ class OnKnownMechanism:
         if model is None:
             return None
         is_new, self._weighed = model is not self._weighed, model
-        if self._solved_for is None or (is_new and model.differs_from(self._solved_for)):
-            self._solved_for, self._rounds_due = model, ROUNDS
+        changed = self._solved_for is None or (is_new and model.differs_from(self._solved_for))
         overdue = self._swinging > self._expected + 2.0
-        if not (self._rounds_due or overdue or not self.is_proven):
+        if not (changed or overdue or not self.is_proven):
             return None
-        self._rounds_due = max(self._rounds_due - 1, 0)
+        if changed:
+            self._solved_for = model
         if overdue:
             self._swinging = 0.0
         seconds = LATER_ROUND_TIME if self._has_solved else FIRST_ROUND_TIME

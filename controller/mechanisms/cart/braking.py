@@ -78,7 +78,7 @@ class Braking:
         # Dry friction is the least certain of the losses, and is not only a help: a cart that
         # sticks while its pole begins to fall gives the whole mass a speed.
         for friction in {0.0, 2.0 * model.friction}:
-            coasting, now = model._replace(friction=friction, recoil=recoil), state
+            coasting, now = model.even._replace(friction=friction, recoil=recoil), state
             steps = coasting.stable_steps(COAST_STEP)
             for _ in range(round(COAST_TIME / COAST_STEP) * steps):
                 now = coasting.step(now, 0.0, COAST_STEP / steps)

@@ -18,7 +18,6 @@ LOOK_AHEAD = 0.12  # s
 WIDEST_STROKE = 0.5  # m
 WIDEST_ARC = 1.0  # rad
 LEAD = 0.15  # s, by which pushes run ahead of the swing
-HELPFUL = 0.85  # of the pushes; the others go either way
 SPREAD = 0.2  # of the strength, among pushes
 GROWTH, CAREFUL_GROWTH = 1.7, 1.3  # of the strength, from one push to the next
 # A wide swing pulls harder than a guard with no model allows for, so the pushes then calm it.
@@ -60,8 +59,8 @@ class Pushes:
         racing = speed * math.copysign(1.0, self._push) > 1.5 * self._wanted
         if self._left <= 0 or racing or (straying and self._push * heading > 0.0):
             response = (self._speeds[1] - self._speeds[0]) / self._wanted
-            size, length, chance, coin = self._rng.random(4).tolist()
-            direction = (chance < HELPFUL and self._helpful(state)) or coin - 0.5
+            size, length, coin = self._rng.random(3).tolist()
+            direction = self._helpful(state) or coin - 0.5
             if not self._push:
                 length = 0.0
             else:

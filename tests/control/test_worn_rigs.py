@@ -1,0 +1,82 @@
+"""Wear that the model does not cover at first: each case is one that used to be lost."""
+
+import math
+
+import numpy as np
+import pytest
+from control_kit import simulate
+
+from gkadp.controller.feedback import firmness
+from gkadp.controller.mechanisms.cart.model import CartPoleModel
+from gkadp.plant_sim.wide_envelope import draw_worn_rig
+from gkadp.tools.config.loading import load_config
+from gkadp.tools.offline import run_offline
+
+LQR = "run.learner=lqr"
+LIGHT = ("sim.pole_length=0.14", "sim.full_force=16", "sim.drag=3", "run.duration=12")
+
+
+def last_model(run):
+    return next(
+        t.record.metrics for t in reversed(run.ticks) if "model.gain" in (t.record.metrics or ())
+    )
+
+
+def worn(mechanism, seed, *settings):
+    config = load_config(None, [f"run.seed={seed}", *settings])
+    sim = draw_worn_rig(np.random.default_rng([seed, 1]), mechanism)
+    return run_offline(config.model_copy(update={"sim": sim}))
+
+
+@pytest.mark.parametrize("pitch", [0.03, 0.04])
+def test_a_ripple_is_found_and_made_up_for(pitch):
+    run = simulate("belt", LQR, *LIGHT, "sim.ripple=0.1", f"sim.ripple_pitch={pitch}")
+    model = last_model(run)
+    assert math.tau / model["model.wavenumber"] == pytest.approx(pitch, rel=0.1)
+    assert math.hypot(model["model.ripple_sin"], model["model.ripple_cos"]) == pytest.approx(
+        2.0, rel=0.35
+    )
+    assert run.outcome.held
+
+
+@pytest.mark.parametrize("preset", ["belt", "qube"])
+def test_no_ripple_is_found_where_there_is_none(preset):
+    assert last_model(simulate(preset, LQR, "run.duration=6"))["model.wavenumber"] == 0.0
+
+
+def test_an_arm_that_hunts_under_a_sticky_pivot_is_held_more_firmly(monkeypatch):
+    def hunting():
+        return np.ptp(simulate("stepper-arm", LQR, "run.duration=9").truth[-120:-20, 2])
+
+    firm = hunting()
+    monkeypatch.setattr(firmness, "GRIPS", firmness.GRIPS[:1])
+    assert firm < 0.08 < 0.6 * hunting()
+
+
+@pytest.mark.parametrize("spin", [0.0, 1.0])
+def test_a_swinging_pole_does_not_move_the_centre(spin):
+    model = CartPoleModel(35.0, 0.25, 0.0, 150.0, 0.0, 0.0, 1.5, spin=spin)
+    state = (0.05, 0.0, 0.0, 0.0)
+    start, places = model.centre(state)[0], []
+    for _ in range(4000):
+        state = model.step(state, 0.0, 5e-4)
+        assert model.centre(state) == pytest.approx((start, 0.0), abs=0.02)
+        places.append(abs(state[2] - start))
+    assert max(places) == pytest.approx(model.throw, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("mechanism", "seed", "learner"),
+    [
+        pytest.param("rotary", 1010, "lqr", id="a first guess of the delay is wrong"),
+        pytest.param("cart", 1025, "lqr", id="a speed servo slows more than expected"),
+        pytest.param("cart", 1028, "gkadp", id="cart and pole both stick upright"),
+        pytest.param("cart", 1037, "gkadp", id="long balancing would spoil the fit"),
+        pytest.param("rotary", 60089, "gkadp", id="a heavy pole falls on a short arm"),
+    ],
+)
+def test_a_sound_rig_raises_no_alarm_and_hits_nothing(mechanism, seed, learner):
+    finished = worn(mechanism, seed, f"run.learner={learner}", "run.duration=28")
+    assert finished.fault is None
+    pulled = seed == 1010  # by its cable, into a stop, whenever the drive is off
+    assert finished.outcome.end_stop_hits == pulled * finished.outcome.hits_after_end
