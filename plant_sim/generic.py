@@ -26,7 +26,13 @@ class Equations:
     rates: Mapping[str, str] = field(default_factory=dict)
 
 
-# The learner's constants were chosen on these three, beside `pilco` and `qube`.
+def _reactor(left: float, kelvin: float, u: float) -> State:
+    reacting = 7.2e10 * math.exp(-8750.0 / kelvin) * left
+    jacket = 300.0 + 15.0 * u
+    return 1.0 - left - reacting, 350.0 - kelvin + 209.0 * reacting + 2.09 * (jacket - kelvin)
+
+
+# The learner's constants were chosen on these, beside `pilco` and `qube`.
 TUNED_ON = {
     # The command turns the beam.
     "ball-on-beam": Equations(
@@ -54,13 +60,35 @@ TUNED_ON = {
         {"upper": (0.0, 1.0), "lower": (0.0, 1.0)},
         {"lower": 0.65},
     ),
+    # A buckled beam is to be held straight. The drive is too weak to get there without a run-up.
+    "double-well": Equations(
+        lambda x, v, u: (v, 10.0 * x - 10.0 * x**3 - 0.5 * v + 3.0 * u),
+        {"bend": -1.0, "speed": 0.0},
+        {"bend": (-2.0, 2.0), "speed": (-6.0, 6.0)},
+        {"bend": 0.0},
+        {"speed": "bend"},
+    ),
+    # A motor turns a load through a soft shaft.
+    "soft-shaft": Equations(
+        lambda motor, spin, load, rate, u: (
+            spin,
+            30.0 * u - 4.0 * spin + 40.0 * (load - motor),
+            rate,
+            60.0 * (motor - load) - 0.2 * rate,
+        ),
+        {"motor": -0.8, "spin": 0.0, "load": -0.8, "rate": 0.0},
+        {"motor": (-1.5, 1.5), "spin": (-8.0, 8.0), "load": (-1.5, 1.5), "rate": (-8.0, 8.0)},
+        {"load": 0.7},
+        {"spin": "motor", "rate": "load"},
+    ),
+    # A cooled exothermic reactor, a minute to the second. Its goal is unstable: it can run away.
+    "reactor": Equations(
+        _reactor,
+        {"reactant": 0.85, "kelvin": 324.0},
+        {"reactant": (0.0, 1.0), "kelvin": (290.0, 400.0)},
+        {"kelvin": 350.0},
+    ),
 }
-
-
-def _reactor(left: float, kelvin: float, u: float) -> State:
-    reacting = 7.2e10 * math.exp(-8750.0 / kelvin) * left
-    jacket = 300.0 + 15.0 * u
-    return 1.0 - left - reacting, 350.0 - kelvin + 209.0 * reacting + 2.09 * (jacket - kelvin)
 
 
 def _crane(x: float, v: float, sway: float, rate: float, u: float) -> State:
@@ -70,13 +98,6 @@ def _crane(x: float, v: float, sway: float, rate: float, u: float) -> State:
 
 # These were written after that.
 UNSEEN = {
-    # A cooled exothermic reactor, a minute to the second. Its goal is unstable: it can run away.
-    "reactor": Equations(
-        _reactor,
-        {"reactant": 0.85, "kelvin": 324.0},
-        {"reactant": (0.0, 1.0), "kelvin": (290.0, 400.0)},
-        {"kelvin": 350.0},
-    ),
     # A trolley carries a hanging load to a place, where it must not sway.
     "crane": Equations(
         _crane,

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 Env = gymnasium.Env[Any, Any]
 
 STEPS = 2000
+HOLDS = 2  # in a plan; begun afresh at each step, a search finds no good long one
 PASSES = 3  # of optimum seeking for one action
 PAPER_KEYS = {"bounds", "greedy", *PaperSettings.model_fields}
 # A policy file describes a plant. An environment has none, and this one fits no real plant.
@@ -48,7 +49,7 @@ class GymPolicy:
     def __init__(self, arrays: Arrays) -> None:
         self._arrays, self._spaces = arrays, Spaces.from_arrays(arrays)
         self._critic = Critic.from_arrays(arrays)
-        self._seeker = Seeker(self._spaces.actions.low.size)
+        self._seeker = Seeker(self._spaces.actions.low.size, HOLDS)
         curve = arrays["gym.curve"].reshape(-1, 2)
         self.steps: Sequence[int] = curve[:, 0].astype(int).tolist()  # at which each episode ended
         self.returns: Sequence[float] = curve[:, 1].tolist()  # of each episode of the training

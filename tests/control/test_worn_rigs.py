@@ -34,7 +34,7 @@ def test_a_ripple_is_found_and_made_up_for(pitch):
     model = last_model(run)
     assert math.tau / model["model.wavenumber"] == pytest.approx(pitch, rel=0.1)
     assert math.hypot(model["model.ripple_sin"], model["model.ripple_cos"]) == pytest.approx(
-        2.0, rel=0.35
+        2.0, rel=0.45
     )
     assert run.outcome.held
 

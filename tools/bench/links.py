@@ -27,7 +27,7 @@ class MeteredTerminal(Terminal):
     def __init__(self) -> None:
         super().__init__()
         self.meter = LinkMeter()
-        self.serving = True
+        self.serving, self._is_homed = True, False
         self._outgoing, self._incoming = wire.Decoder(), wire.Decoder()
 
     def read(self, timeout: float) -> bytes | None:
@@ -42,6 +42,9 @@ class MeteredTerminal(Terminal):
     def write(self, data: bytes) -> None:
         for message in self._outgoing.feed(data):
             if isinstance(message, wire.RawSample):
+                was_homed, self._is_homed = self._is_homed, bool(message.flags & wire.HOMED)
+                if self._is_homed and not was_homed:  # the run begins
+                    self.meter = LinkMeter()
                 self.meter.sent(message.seq, perf_counter())
         super().write(data)
 
@@ -87,12 +90,9 @@ def timed_node(
         )
 
         def finish() -> Figures:
-            line = ""
-            for line in process.stderr or ():
-                if terminal is not None and "homed" in line:  # the run begins
-                    terminal.meter = LinkMeter()
+            said = ["", *(process.stderr or ())]
             if process.wait():
-                raise failure(process, line)
+                raise failure(process, said[-1])
             return terminal.meter.summary() if terminal else link_statistics(address)
 
         yield finish

@@ -16,7 +16,7 @@ from .seeker import Seeker
 
 # s of plant time that a round is given in lockstep: more than it takes on one slow core.
 FIRST_ROUND_TIME = 0.3
-LATER_ROUND_TIME = 0.8  # with phase 1, refinement and the incumbent's rollouts
+LATER_ROUND_TIME = 0.5  # with the incumbent's rollouts
 KERNEL_ROUND_TIME = 0.24
 # Of the gate's rollouts, by the rounds that have failed. A rig that can barely swing up fails in
 # the perturbed copies that are weaker still, and the guard makes a try harmless.

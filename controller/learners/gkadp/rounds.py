@@ -33,12 +33,17 @@ class Round:
         """Return a new critic, with `verdict` = (better, share, time, nearest)."""
         rng, settings = np.random.default_rng(self.seed), self.settings
         last = None if self.last is None else Critic.from_arrays(self.last, self.read)
-        objective = self.study(last.objective if last else None, settings.phase_1)
+        objective = self.study(last.objective if last else None, settings.phase_1 is not False)
+        # A known mechanism's features and samples already suit it, and these two earn nothing.
+        phase_1, refinement = (
+            bool(planned(objective)) if wish is None else wish
+            for wish in (settings.phase_1, settings.refinement)
+        )
         size = PLANNED_SIZE if planned(objective) else 1.0
         states = objective.spread_states(round(size * settings.states), rng)
-        widths = move_widths(last) if last and settings.phase_1 else objective.first_widths
+        widths = move_widths(last) if last and phase_1 else objective.first_widths
         samples = choose_samples(objective, widths, states, round(size * settings.centres))
-        if last and self.last and settings.refinement:
+        if last and self.last and refinement:
             visited = objective.scatter_states(self.last["visited"], rng)
             states[:, -visited.shape[1] :] = visited
             moved = refine_samples(last, visited, round(REFINED_SHARE * samples.shape[1]))

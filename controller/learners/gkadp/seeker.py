@@ -17,9 +17,9 @@ DRAWS = 16  # sets of variations, which are used in turn
 class Seeker:
     """Improves a plan by trying variations of it. It draws nothing, so a replay repeats it."""
 
-    def __init__(self, actions: int = 1) -> None:
-        noise = np.random.default_rng(0).normal(size=(DRAWS, HOLDS, actions, PLANS))
-        for hold in range(1, HOLDS):
+    def __init__(self, actions: int = 1, holds: int = HOLDS) -> None:
+        noise = np.random.default_rng(0).normal(size=(DRAWS, holds, actions, PLANS))
+        for hold in range(1, holds):
             fresh = (1.0 - SMOOTHNESS**2) ** 0.5 * noise[:, hold]
             noise[:, hold] = SMOOTHNESS * noise[:, hold - 1] + fresh
         near = round(NEAR_SHARE * PLANS)
@@ -28,7 +28,7 @@ class Seeker:
         )
         self._variations = (noise * sizes).astype(np.float32)
         self._kept = (np.arange(PLANS) < near).astype(np.float32)
-        self._plan = np.zeros((HOLDS, actions), np.float32)
+        self._plan = np.zeros((holds, actions), np.float32)
         self._draw = 0
 
     def forget(self) -> None:

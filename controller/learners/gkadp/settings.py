@@ -13,5 +13,9 @@ class GkAdpSettings(Settings):
     centres: int = Field(300, ge=50, le=1200, description="samples that carry the kernel critic")
     states: int = Field(2500, ge=1200, le=10_000, description="states that each sweep backs up")
     sweeps: int = Field(45, ge=1, le=1000, description="of value iteration (phase 2) in a round")
-    phase_1: bool = Field(True, description="move the kernel's widths by evidence between rounds")
-    refinement: bool = Field(True, description="move samples to where the closed loop goes")
+    phase_1: bool | None = Field(
+        None, description="move the kernel's widths by evidence; by default on a kernel model only"
+    )
+    refinement: bool | None = Field(
+        None, description="move samples to where the closed loop goes; by default likewise"
+    )

@@ -11,6 +11,7 @@ from .experience import Experience, Table
 from .goals import GoalStudy
 
 FIRST_STUDY, LATER_STUDY = 14, 5  # new transitions that each waits for
+PER_SIGNAL = 7  # transitions, for each bounded signal
 FIRST_PUSH = 0.15  # of the largest command
 BEAT = 0.03  # s; a push is +, −, −, + for a beat each, which leaves a free mass where it was
 LONGEST_BEAT = 0.5  # s
@@ -26,7 +27,8 @@ class Pushes:
     ) -> None:
         self._info, self._demands, self._rng = info, demands, rng
         self._experience = Experience(1, memory)
-        self._wanted = FIRST_STUDY
+        # A guard that keeps to bounds acts on the first model at full drive, so that needs more.
+        self._wanted = max(FIRST_STUDY, PER_SIGNAL * len(info.bounds or ()))
         self._size = FIRST_PUSH  # above 1, it lengthens the beat
         self._commands: list[float] = []
         self._start: State | None = None
