@@ -32,7 +32,12 @@ def _reactor(left: float, kelvin: float, u: float) -> State:
     return 1.0 - left - reacting, 350.0 - kelvin + 209.0 * reacting + 2.09 * (jacket - kelvin)
 
 
-# The learner's constants were chosen on these, beside `pilco` and `qube`.
+def _crane(x: float, v: float, sway: float, rate: float, u: float) -> State:
+    push = 4.0 * u - 1.5 * v
+    return v, push, rate, -(9.81 * math.sin(sway) + push * math.cos(sway)) / 0.6 - 0.05 * rate
+
+
+# The learner's constants were chosen with these at hand, beside `pilco` and `qube`.
 TUNED_ON = {
     # The command turns the beam.
     "ball-on-beam": Equations(
@@ -88,16 +93,6 @@ TUNED_ON = {
         {"reactant": (0.0, 1.0), "kelvin": (290.0, 400.0)},
         {"kelvin": 350.0},
     ),
-}
-
-
-def _crane(x: float, v: float, sway: float, rate: float, u: float) -> State:
-    push = 4.0 * u - 1.5 * v
-    return v, push, rate, -(9.81 * math.sin(sway) + push * math.cos(sway)) / 0.6 - 0.05 * rate
-
-
-# These were written after that.
-UNSEEN = {
     # A trolley carries a hanging load to a place, where it must not sway.
     "crane": Equations(
         _crane,
@@ -117,6 +112,38 @@ UNSEEN = {
         {"lean_rate": (-20.0, 20.0), "wheel": (-300.0, 300.0)},
         {"lean": 0.0},
         {"lean_rate": "lean"},
+    ),
+}
+
+
+# These were written after that.
+UNSEEN = {
+    # A ship that is unstable on a straight course is to take a new heading.
+    "ship": Equations(
+        lambda heading, turn, u: (turn, 0.6 * turn - 3.0 * turn**3 + 1.2 * u),
+        {"heading": -0.5, "turn": 0.0},
+        {"heading": (-1.2, 1.2), "turn": (-1.5, 1.5)},
+        {"heading": 0.5},
+        {"turn": "heading"},
+    ),
+    # Prey and predators circle for ever, unless the predators are culled or fed.
+    "predators": Equations(
+        lambda prey, hunters, u: (prey * (1.5 - hunters), hunters * (prey - 1.0 + 0.8 * u)),
+        {"prey": 1.0, "predators": 1.2},
+        {"prey": (0.1, 3.0), "predators": (0.2, 3.5)},
+        {"prey": 1.3},
+    ),
+    # A fan, which takes time to change its speed, floats a ball in a tube.
+    "floating-ball": Equations(
+        lambda height, v, fan, u: (
+            v,
+            9.81 * ((fan - v / 4.0) ** 2 - 1.0),
+            4.0 * (1.0 + 0.3 * u - fan),
+        ),
+        {"height": 0.5, "speed": 0.0, "fan": 1.0},
+        {"height": (0.0, 1.6), "speed": (-2.0, 2.0), "fan": (0.6, 1.4)},
+        {"height": 1.1},
+        {"speed": "height"},
     ),
 }
 PLANTS = TUNED_ON | UNSEEN

@@ -17,7 +17,7 @@ SHAKEN = 0.12  # rad of predicted swing, which no such friction withholds
 LONGEST_SHAKING = 2.5  # s of more than that friction, in which any pole leaves any dead zone
 LONGEST_STICKING = 2.0  # s under most of the command that a drive may stick at
 WITNESSED = 4.0  # times that travel, if the pole bears it out
-STIRRED = 0.03  # rad; a pole that has moved less bears nothing out
+STIRRED, STIR_TIME = 0.03, 0.3  # rad that a still cart leaves unexplained of its pole, in so many s
 KNOCK_TIME = 0.4  # s in which a knock on the pole may look like that
 SILENT_NOISE = 0.1  # s of exact repeats from a sensor whose noise is far above its step
 
@@ -59,7 +59,7 @@ class Frozen(Suspect):
         self._least = min(self.state, estimator.last, key=lambda state: abs(state[self._rate]))
         self._origin, self._noise = estimator.last[index], self._filter.noise[index] ** 0.5
         self._places = (self._origin, self._origin)  # the least and the greatest since
-        self._lean, self._is_stirred = estimator.last[self._pole], False
+        self._stir, self._is_stirred = 0.0, False
 
     def _hidden_travel(self, ticks: int) -> float:
         """Return the proof for a cart or an arm. Only what even a sticky drive must do is sure."""
@@ -69,11 +69,19 @@ class Frozen(Suspect):
         if effort > self._sticking:
             self._least = self._reckon(self._least, ticks, self._sticking, infer=False)
         self._places = low, high = min(self._places[0], place), max(self._places[1], place)
-        self._is_stirred |= abs(wrap(self._estimator.state[self._pole] - self._lean)) > STIRRED
+        self._stir += self._unexplained() - self._stir * ticks * tracker.period / STIR_TIME
+        self._is_stirred |= abs(self._stir) > STIRRED
         clear = HIDDEN_TRAVEL * tracker.units[index]
         likely, least = (high - low) / clear, abs(self._least[index] - self._origin) / clear
         witnessed = self._is_stirred * min(likely / WITNESSED, self._still / KNOCK_TIME)
         return max(least, witnessed, min(likely, max(0.9, self._pushed / LONGEST_STICKING)))
+
+    def _unexplained(self) -> float:
+        """Return by how much the pole missed what it would do on a cart that is merely stuck."""
+        estimator, tracker = self._estimator, self._filter
+        assert tracker.observer is not None
+        stuck = tracker.observer.pinned(tracker.model, estimator.last, estimator.predicted)
+        return tracker.errors(estimator.reading, stuck)[self._pole]
 
     def _may_rest(self, span: float) -> bool:
         """Say whether a hand, or the friction of its pivot, may be holding the pole."""

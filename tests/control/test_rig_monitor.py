@@ -48,7 +48,7 @@ def test_a_single_bad_reading_is_distrusted_and_the_pole_stays_up(index, error):
 def test_readings_that_stay_unusable_end_the_run():
     run = simulate("belt", LQR, tamper=edit(0, lambda angle: math.nan, lambda seq: seq > 100))
     assert run.fault == "the angle reading is not a usable number"
-    assert len(run.ticks) < 110
+    assert [tick.record.mode for tick in run.ticks].index("fault") < 108
 
 
 @pytest.mark.parametrize("rig", [4, 101])

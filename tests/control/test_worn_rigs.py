@@ -71,8 +71,9 @@ def test_a_swinging_pole_does_not_move_the_centre(spin):
         pytest.param("rotary", 1010, "lqr", id="a first guess of the delay is wrong"),
         pytest.param("cart", 1025, "lqr", id="a speed servo slows more than expected"),
         pytest.param("cart", 1028, "gkadp", id="cart and pole both stick upright"),
+        pytest.param("cart", 2031, "gkadp", id="the pole tips over on a cart that sticks"),
         pytest.param("cart", 1037, "gkadp", id="long balancing would spoil the fit"),
-        pytest.param("rotary", 60089, "gkadp", id="a heavy pole falls on a short arm"),
+        pytest.param("rotary", 1147, "gkadp", id="the first critics fail the gate"),
     ],
 )
 def test_a_sound_rig_raises_no_alarm_and_hits_nothing(mechanism, seed, learner):

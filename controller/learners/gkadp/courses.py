@@ -21,8 +21,9 @@ KERNEL_ROUND_TIME = 0.24
 # Of the gate's rollouts, by the rounds that have failed. A rig that can barely swing up fails in
 # the perturbed copies that are weaker still, and the guard makes a try harmless.
 PASS_SHARES = (0.75, 0.6, 0.4, 0.25)
-MOST_FAILURES = 8  # rounds without any critic passing the gate
-MOST_HOPELESS = 3  # the same, if all their rollouts stay far from the goal
+MOST_FAILURES = 24  # rounds without any critic passing the gate
+MOST_HOPELESS = 6  # the same, if all their rollouts stay far from the goal, and so does the plant
+REHEARSED = 13.0  # tolerances from the goal, which the rehearsal of an able rig comes within
 LONGEST_EXPLORING = 20.0  # s
 SETTLED, SETTLING_TIME = 0.7, 1.0  # tolerances from the goal, and s there, after which all is known
 
@@ -86,7 +87,7 @@ class OnKnownMechanism:
         self._weighed: Dynamics | None = None  # the last model that was compared
         self._solved_for = loaded.objective.dynamics if loaded else None
         self._failures = 0
-        self._has_solved = False
+        self._has_solved = self._has_risen = False
         self._nearest = math.inf
         self._swinging = 0.0  # s since the pole was last held, or a round was last asked for
         self._expected = 5.0  # s that a swing-up took at the gate
@@ -97,6 +98,8 @@ class OnKnownMechanism:
         state = observation.ahead
         if self._explorer.has_learned(observation.model):
             self._model, self.stage = observation.model, "learning"
+            layout = self._mechanism.info.layout
+            self._has_risen |= layout.distance(layout.errors(state)) < REHEARSED
         elif self._model is None and self._explorer.elapsed > LONGEST_EXPLORING:
             raise PlantError(NO_MODEL.format(self._mechanism.info.mechanism))
         if self._model is not None:
@@ -141,7 +144,7 @@ class OnKnownMechanism:
         if not self.is_proven:
             self._failures += 1
             self._nearest = min(self._nearest, verdict.nearest)
-            hopeless = self._mechanism.why_hopeless(self._nearest)
+            hopeless = None if self._has_risen else self._mechanism.why_hopeless(self._nearest)
             if self._failures >= (MOST_HOPELESS if hopeless else MOST_FAILURES):
                 raise PlantError(hopeless or NO_CATCH)
         return False

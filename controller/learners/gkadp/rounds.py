@@ -34,9 +34,9 @@ class Round:
         rng, settings = np.random.default_rng(self.seed), self.settings
         last = None if self.last is None else Critic.from_arrays(self.last, self.read)
         objective = self.study(last.objective if last else None, settings.phase_1 is not False)
-        # A known mechanism's features and samples already suit it, and these two earn nothing.
+        # Once a critic has passed the gate on a known mechanism, these two earn nothing more.
         phase_1, refinement = (
-            bool(planned(objective)) if wish is None else wish
+            self.incumbent is None if wish is None else wish
             for wish in (settings.phase_1, settings.refinement)
         )
         size = PLANNED_SIZE if planned(objective) else 1.0

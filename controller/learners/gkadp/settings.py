@@ -14,8 +14,9 @@ class GkAdpSettings(Settings):
     states: int = Field(2500, ge=1200, le=10_000, description="states that each sweep backs up")
     sweeps: int = Field(45, ge=1, le=1000, description="of value iteration (phase 2) in a round")
     phase_1: bool | None = Field(
-        None, description="move the kernel's widths by evidence; by default on a kernel model only"
+        None,
+        description="move the kernel's widths by evidence; if unset, only where that helps",
     )
     refinement: bool | None = Field(
-        None, description="move samples to where the closed loop goes; by default likewise"
+        None, description="move samples to where the closed loop goes; if unset, likewise"
     )
