@@ -40,7 +40,7 @@ class Holding:
     """The catch, with a reference that moves to the set-point as fast as the regulator can follow.
 
     A step of any size is therefore safe, and never counts as a fall. On a cart or an arm it also
-    makes up for the force that the model misses, such as stiction, ripple or a cable's pull.
+    makes up for the force that the model misses, such as stiction or a cable's pull.
     """
 
     def __init__(self, mechanism: Mechanism) -> None:

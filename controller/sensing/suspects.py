@@ -19,6 +19,7 @@ ESTABLISHED = 10.0  # nats
 LIKELY = 0.45  # of the proof, from which safety acts on a suspect
 AMBIGUOUS = 0.2  # what further evidence counts for, where a sound rig could give it too
 BALANCED = 2.0  # tolerances from the goal
+REMEMBERED = 2.0  # s for which a jump may be where an angle turned round
 SURPRISED = math.log1p(3.0**2)  # the misfit of three spreads of the noise
 
 MAY_STICK = 0.7  # the command up to which a worn drive may do nothing, whatever its model says
@@ -129,17 +130,26 @@ class LongMirrored(Mirrored):
 
 
 class Upturned(Mirrored):
-    """The same for an angle, from a moment at which the pole hung or stood."""
+    """The same for an angle: from its last jump, or else from when the pole hung or stood."""
 
     is_sudden = False
+    _jumped_at, _since = 0.0, math.inf  # rad, and s ago
+
+    def weigh(self, misfit: float, ticks: int) -> None:
+        estimator = self._estimator
+        self._since += ticks * self._filter.period
+        if estimator.pole_in_doubt and self._since > REMEMBERED:
+            self._jumped_at, self._since = estimator.last[self._index], 0.0
+        super().weigh(misfit, ticks)
 
     def _start(self) -> None:
-        super()._start()
-        flipped = (self._index, self._rate)
-        self.state, self._origin = (
-            tuple(-x if i in flipped else x for i, x in enumerate(self.state)),
-            0.0,
+        state = list(self._estimator.last)
+        self._origin = self._jumped_at if self._since < REMEMBERED else 0.0
+        state[self._index], state[self._rate] = (
+            2.0 * self._origin - state[self._index],
+            -state[self._rate],
         )
+        self.state = tuple(state)
 
 
 class Jammed(Suspect):

@@ -43,7 +43,6 @@ _MODEL = {
     "deadband_down": Label("Deadband, negative", COMMAND.unit),
     "curve": Label("Bend of the force", "ratio"),
     "coasting": Label("Drag while driven", "1/s"),
-    "pull": Label("Steady pull", "{x}/s²"),
     "wavenumber": Label("Ripple's wavenumber", "rad/{x}"),
     "ripple_sin": Label("Ripple, sine part", "{x}/s²"),
     "ripple_cos": Label("Ripple, cosine part", "{x}/s²"),

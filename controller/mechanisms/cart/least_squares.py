@@ -15,7 +15,6 @@ from .windows import DELAY_STEP, Windows
 
 TYPICAL_ARM = 0.1  # m; it sizes priors and first pushes, until the arm is identified
 POLE_PRIOR = np.array([300.0, 30.0, 0.5, 3.0])
-PULL_PRIOR = 0.2  # m/s², a tilt of 1°
 FIRST_NOISES = (0.3, 0.1)  # rad/s² and m/s²
 DOUBTFUL = 0.05  # an error of the coupling, as a part of it, for which spoilt windows are sought
 STILL = 0.1  # of the pole's usual greatest rate
@@ -86,7 +85,6 @@ def _pole_terms(data: Windows, model: CartPoleModel | None, kind: Kind) -> Array
 def _cart_terms(data: Windows, coupling: float, kind: Kind, last: Any) -> dict[str, Term]:
     unit = kind.unit
     terms = {"drag": Term(-data.velocity, 100.0), "friction": Term(-data.direction, unit)}
-    terms["pull"] = Term(np.ones(len(data.weight)), PULL_PRIOR * unit, 0.0)
     terms |= ripple_terms(data, last) if last else {}
     if not kind.rotary:
         return terms | {"recoil": Term(-data.swing, 0.2)}

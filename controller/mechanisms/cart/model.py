@@ -46,7 +46,6 @@ class Coefficients(NamedTuple):
     period: float = 0.02  # s
     limit: float = 1.0  # the largest command that a plan may count on
     # Made up for while balancing, and left out of plans:
-    pull: float = 0.0  # m/s², of a tilt or a cable
     wavenumber: float = 0.0  # 1/m, of the ripple; 0 if there is none
     ripple_sin: float = 0.0  # m/s²
     ripple_cos: float = 0.0
@@ -56,7 +55,7 @@ class Coefficients(NamedTuple):
 PLAUSIBLE = [(0.1, 1e4), (0.01, 1e3), (0, 1e3), (0.01, 1e6), (-1e3, 1e4), (0, 1e4), (0, 100)]
 PLAUSIBLE += [(0, LARGEST_DEADBAND), (0, LARGEST_DEADBAND), (0, 150), (-4, 4)]
 PLAUSIBLE += [(-LARGEST_CURVE, LARGEST_CURVE), (0, 1e4), (0, 1e4), (0, 1e6), (0, 1e9)]
-PLAUSIBLE += [(0, 1), (1e-4, 10), (1e-9, 1), (-1e6, 1e6), (0, 1e4), (-1e6, 1e6), (-1e6, 1e6)]
+PLAUSIBLE += [(0, 1), (1e-4, 10), (1e-9, 1), (0, 1e4), (-1e6, 1e6), (-1e6, 1e6)]
 
 
 class CartPoleModel(Coefficients, Drive):
@@ -65,7 +64,7 @@ class CartPoleModel(Coefficients, Drive):
         angle″ = gravity·s − coupling·c·x″ − damping·angle′ + spin·s·c·x′²
         x″ = gain·effort − (drag + coasting·|effort|)·x′ − friction·sign(x′) − spring·x
              − recoil·(s″ + spin·(s²·x′)′/coupling)
-             + pull + ripple_sin·sin(wavenumber·x) + ripple_cos·cos(wavenumber·x)
+             + ripple_sin·sin(wavenumber·x) + ripple_cos·cos(wavenumber·x)
 
     A stepper or speed servo does not feel the pole. Its x″ is gain·effort − drag·x′ within ±ramp,
     and its x′ stays within ±most_speed. The effort is that of the command `delay` ticks ago.
@@ -92,7 +91,7 @@ class CartPoleModel(Coefficients, Drive):
         units |= {"gain": f"{x}/s²", "drag": "1/s"}
         if self.ramp:
             return units | {"ramp": f"{x}/s²", "most_speed": f"{x}/s", "delay": "ticks"}
-        units |= {"friction": f"{x}/s²", "recoil": x, "coasting": "1/s", "pull": f"{x}/s²"}
+        units |= {"friction": f"{x}/s²", "recoil": x, "coasting": "1/s"}
         units |= {"wavenumber": f"1/{x}", "ripple_sin": f"{x}/s²", "ripple_cos": f"{x}/s²"}
         return units | ({"spring": "1/s²"} if self.spin else {}) | DRIVE_UNITS
 
@@ -104,8 +103,8 @@ class CartPoleModel(Coefficients, Drive):
 
     @property
     def even(self) -> Self:
-        """The same rig with no pull and no ripple, which is alike in both directions."""
-        return self._replace(pull=0.0, wavenumber=0.0, ripple_sin=0.0, ripple_cos=0.0)
+        """The same rig with no ripple, which is alike in both directions."""
+        return self._replace(wavenumber=0.0, ripple_sin=0.0, ripple_cos=0.0)
 
     def differs_from(self, other: Self) -> bool:
         changes = (
@@ -203,7 +202,7 @@ class CartPoleModel(Coefficients, Drive):
 
     def creeping_command(self, state: State, effort: float) -> float:
         """Return the command for a small effort anywhere, made up for dry friction."""
-        steady = (self.spring * state[2] - self._uneven(state[2], 0.0)) / self.gain
+        steady = (self.spring * state[2] - self._ripple(state[2], 0.0)) / self.gain
         return self.gentle_command(state[3], effort, steady, 0.01 * self.metre)
 
     def stable_steps(self, span: float) -> int:
@@ -258,8 +257,8 @@ class CartPoleModel(Coefficients, Drive):
         gravity, coupling, damping, _, drag, _, recoil = self[:7]
         free = gravity * sin - damping * rate
         load = velocity * (drag + self.rubbing(velocity))
-        if self.pull or self.wavenumber:
-            load = load - self._uneven(position, velocity)
+        if self.wavenumber:
+            load = load - self._ripple(position, velocity)
         inertia = 1.0 - recoil * coupling * cos * cos
         if self.spin:
             whirl, spread = sin * cos * velocity, recoil / coupling
@@ -268,15 +267,15 @@ class CartPoleModel(Coefficients, Drive):
             inertia = inertia + spread * sin * sin
         return load + recoil * (free * cos - rate * rate * sin), inertia, free
 
-    def _uneven(self, position: Number, velocity: Number) -> Number:
-        """Return the pull and the ripple, which a period averages away as it nears a pitch."""
+    def _ripple(self, position: Number, velocity: Number) -> Number:
+        """Return the ripple, which a period averages away as it nears a pitch."""
         if not self.wavenumber:
-            return self.pull + 0.0 * position
+            return 0.0 * position
         trig, phase = maths(position), self.wavenumber * position
         swept = self.wavenumber * self.period * velocity
         ripple = self.ripple_sin * trig.sin(phase) + self.ripple_cos * trig.cos(phase)
-        uneven: Number = self.pull + ripple * trig.exp(swept * swept / -24.0)
-        return uneven
+        mean: Number = ripple * trig.exp(swept * swept / -24.0)
+        return mean
 
     def servo_speed(self, velocity: Number, effort: Number, dt: float) -> Number:
         """Return the velocity of a stepper or speed servo after `dt` seconds."""

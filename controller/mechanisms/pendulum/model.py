@@ -77,7 +77,7 @@ class PendulumModel(Coefficients, Drive):
 
     @property
     def even(self) -> Self:
-        """Itself, as nothing pulls it one way."""
+        """Itself, as it has no ripple."""
         return self
 
     @property
