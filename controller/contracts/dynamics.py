@@ -27,6 +27,10 @@ class Dynamics(Protocol):
     def max_effort(self) -> float:
         """The effort that full drive gives in both directions."""
 
+    @property
+    def even(self) -> Self:
+        """The same without any ripple along the travel, which `fine_command` makes up for."""
+
     def effort(self, u: float) -> float:
         """Return the effort that a command gives."""
 

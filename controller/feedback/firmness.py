@@ -14,16 +14,20 @@ class Grip(NamedTuple):
 
     firm: bool
     dither: int  # times `Balancing.dither`, reversed every 20 ms
-    smooth: bool = False  # the model is believed more than the readings
 
 
 # A firm law overcomes stiction and a misjudged deadband, and dither smooths both away. But either
 # wears a drive and may excite a soft belt, so each is used only where those before it did badly.
-GRIPS = (Grip(False, 0), Grip(True, 0), Grip(True, 1), Grip(False, 0, True), Grip(True, 2))
+GRIPS = tuple(Grip(firm, dither) for dither in range(3) for firm in (False, True))
 SETTLING = 1.0  # s after a catch or a move, which are not judged
+CHANGING = 0.2  # s after a change of grip, likewise
 TRIAL = 0.7  # s
-HUNTING = 0.03  # of half the travel, which counts as one tolerance
-WORST = 1.5  # tolerances, as the largest error in a trial
+MEMORY = 8  # trials
+HUNTING = 0.02  # of half the travel, which counts as one tolerance
+# In tolerances, as the largest error in a trial:
+MOST_HUNTING = 0.75  # since it loses no pole
+CLEARLY = 0.08  # by which another grip must have done better, since changing is a risk itself
+WORST = 1.5
 
 
 class Firmness:
@@ -31,20 +35,16 @@ class Firmness:
 
     def __init__(self, layout: Layout, period: float, tuned: Balancing) -> None:
         self._layout, self._period, self._tuned = layout, period, tuned
-        self._results: list[float] = [0.0] * len(GRIPS)
+        self._results = [0.0] * len(GRIPS)
+        self._trials = [1] + [0] * (len(GRIPS) - 1)  # the first has the benefit of the doubt
         self._choice = 0
         self._law: tuple[Design, Regulator] | None = None
         self._ticks = 0
         self.wait()
 
-    @property
-    def grip(self) -> Grip:
-        """The one in use."""
-        return GRIPS[self._choice]
-
-    def wait(self) -> None:
+    def wait(self, seconds: float = SETTLING) -> None:
         """Do not judge the motion that follows."""
-        self._time, self._peak = -SETTLING, 0.0
+        self._time, self._peak = -seconds, 0.0
         self._places: list[float] = []  # of the steered coordinate, in this trial
 
     def fell(self) -> None:
@@ -55,28 +55,35 @@ class Firmness:
 
     def effort(self, regulator: Regulator, state: State, most: float) -> float:
         """Return this tick's effort, by the grip in use."""
-        self._time += self._period
-        self._ticks += 1
-        if self._time > 0.0:
-            self._peak = max(self._peak, self._layout.distance(state))
-            if self._layout.steered is not None:
-                self._places.append(state[self._layout.steered])
-        if self._time >= TRIAL:
-            self._judge(min(max(self._peak, self._hunting()), WORST))
-        if self.grip.firm and (design := regulator.design) is not None:
+        grip = GRIPS[self._choice]
+        if grip.firm and (design := regulator.design) is not None:
             if self._law is None or self._law[0] is not design:
                 self._law = design, regulator.acting_by(self._firmer(design))
             regulator = self._law[1]
-        dither = self.grip.dither * self._tuned.dither * most
+        effort, dither = regulator.effort(state), grip.dither * self._tuned.dither * most
+        self._watch(state)
+        self._ticks += 1
         beat = self._ticks // max(round(0.02 / self._period), 1)
-        return regulator.effort(state) + (dither if beat % 2 else -dither)
+        return effort + (dither if beat % 2 else -dither)
+
+    def _watch(self, state: State) -> None:
+        self._time += self._period
+        if self._time <= 0.0:
+            return
+        self._peak = max(self._peak, self._layout.distance(state))
+        if self._layout.steered is not None:
+            self._places.append(state[self._layout.steered])
+        is_lost = self._peak > 1.0 and not self._trials[self._choice]
+        if self._time >= TRIAL or is_lost:
+            self._judge(min(max(self._peak, self._hunting()), WORST))
 
     def _judge(self, peak: float) -> None:
         results, choice = self._results, self._choice
-        results[choice] += 0.5 * (peak - results[choice])
-        if results[choice] > self._tuned.good:
+        self._trials[choice] += 1
+        results[choice] += (peak - results[choice]) / min(self._trials[choice], MEMORY)
+        if results[choice] > max(self._tuned.good, min(results) + CLEARLY):
             self._choice = results.index(min(results))
-        self._time, self._peak, self._places = 0.0, 0.0, []
+        self.wait(CHANGING * (self._choice != choice))
 
     def _hunting(self) -> float:
         """Return how far the cart or arm went and came back, as under a sticky pivot."""
@@ -84,7 +91,7 @@ class Firmness:
         if index is None:
             return 0.0
         wasted = max(places) - min(places) - abs(places[-1] - places[0])
-        return wasted / (HUNTING * self._layout.signals[index].half_range)
+        return min(wasted / (HUNTING * self._layout.signals[index].half_range), MOST_HUNTING)
 
     def _firmer(self, design: Design) -> Design:
         cost = np.block([[design.Q, design.N], [design.N.T, design.R]])

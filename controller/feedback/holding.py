@@ -17,7 +17,7 @@ EASY_LEVEL = 1.5  # of the regulator, up to which a moving set-point may load it
 ROOM = 0.8  # of half the travel, that a catch may need
 DRAG = 0.7  # of the way that a catch may need, by which its place trails a swinging plant
 HALVINGS = 6
-NUDGE = 1e-3  # of an effort
+NUDGE = 1e-3  # of an effort, and s
 TRIM_TIME = 1.2  # s after a move at which trimming starts, and its time constant
 LARGEST_TRIM = 0.15  # of the set-point
 RINGING_MEMORY = (0.15, 1.0)  # s, as it rises and as it falls
@@ -108,7 +108,7 @@ class Holding:
             self._firmness.wait()
             self._arrived = self._trim = 0.0
         if self._steady[0] != self._reference:
-            self._steady = self._reference, self._steady_effort(regulator)
+            self._steady = self._reference, self._steady_effort(model.even)
         state = self._watch(self._drive, state, seen.u, self._speed)
         near = self._shifted(state, self._reference - self._trimmed(state))
         effort = self._firmness.effort(regulator, near, self._drive.most)
@@ -117,8 +117,7 @@ class Holding:
 
     def _describe(self, model: Dynamics, speed: int) -> _Drive:
         period, most = self._period, model.max_effort
-        free, pushed = (model.step(self._goal, effort, period)[speed] for effort in (0.0, NUDGE))
-        response = (pushed - free) / NUDGE
+        response = model.even.step(self._goal, NUDGE, period)[speed] / NUDGE
         share = period / (self._tuned.rejection_time + (model.delay + 1.0) * period)
         scale, least = period / 0.02 / most, period / (period + LONGEST_SMOOTHING)
         return _Drive(model, most, model.stable_steps(period), response, share, scale, least)
@@ -138,10 +137,7 @@ class Holding:
         change = min(abs(missed - self._missed) * drive.scale, 1.0)
         memory = max(RINGING_MEMORY) if change < self._ringing else min(RINGING_MEMORY)
         self._ringing += min(self._period / memory, 1.0) * (change - self._ringing)
-        belief = (not self._firmness.grip.smooth) / (
-            1.0 + (self._ringing / self._tuned.ringing) ** 2
-        )
-        belief = max(belief, drive.least_belief)
+        belief = max(1.0 / (1.0 + (self._ringing / self._tuned.ringing) ** 2), drive.least_belief)
         moved, most = (
             self._disturbance + drive.share * belief * missed,
             self._tuned.largest_rejection * drive.most,
@@ -171,13 +167,12 @@ class Holding:
             trial = 0.5 * (near + far)
         self._reference = near
 
-    def _steady_effort(self, regulator: Regulator) -> float:
-        """Return what keeps the linear model at the reference, as against a cable's spring."""
-        design, index = regulator.design, self._index
-        if design is None or index is None:
-            return 0.0
-        drift = (design.A - np.eye(len(design.A)))[:, index] * self._reference
-        return float(-drift @ design.B[:, 0] / (design.B**2).sum())
+    def _steady_effort(self, model: Dynamics) -> float:
+        """Return what keeps the plant at the reference, as against a cable's spring."""
+        rest = self._shifted(self._goal, -self._reference)
+        free, pushed = (np.subtract(model.step(rest, e, NUDGE), rest) for e in (0.0, NUDGE))
+        response = (pushed - free) / NUDGE
+        return float(-free @ response / (response @ response))
 
     def _shifted(self, state: State, by: float) -> State:
         index = self._index

@@ -160,7 +160,8 @@ class OnlineFit:
 
     def _store(self, new: Windows) -> None:
         pushed, leaning = np.abs(new.cart_acceleration) / self._kind.unit, np.abs(new.sin)
-        informative = (leaning > 0.1) | (pushed > np.where(new.cos > 0.0, 1.5, 0.3))
+        least_lean, least_push = np.where(new.cos > 0.0, [[0.03], [1.5]], [[0.1], [0.3]])
+        informative = (leaning > least_lean) | (pushed > least_push)
         if informative.any():
             new = new.take(informative)
             data = new if self._data is None else join([self._data, new])

@@ -103,7 +103,6 @@ class CartPoleModel(Coefficients, Drive):
 
     @property
     def even(self) -> Self:
-        """The same rig with no ripple, which is alike in both directions."""
         return self._replace(wavenumber=0.0, ripple_sin=0.0, ripple_cos=0.0)
 
     def differs_from(self, other: Self) -> bool:

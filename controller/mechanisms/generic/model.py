@@ -58,6 +58,10 @@ class KernelModel:
     offset = 0.0
     max_effort = 1.0
 
+    @property
+    def even(self) -> Self:
+        return self
+
     def rates(self, states: Array, efforts: Array) -> Array:
         """Return f for columns of states and efforts."""
         from_learned, from_state = self._assembly[states.dtype]

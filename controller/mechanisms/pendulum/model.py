@@ -77,7 +77,6 @@ class PendulumModel(Coefficients, Drive):
 
     @property
     def even(self) -> Self:
-        """Itself, as it has no ripple."""
         return self
 
     @property
