@@ -55,3 +55,11 @@ def test_no_learner_whirls_the_pole():
     run = simulate("pilco", "run.duration=15", learner=Scripted(pump))
     assert run.interventions("whirl")
     assert 2 < most_turns(run) < 5
+
+
+def test_a_policy_that_stays_within_the_deadband_raises_no_alarm():
+    exact = ("sim.report_speeds=false", "sim.noise=[0,0,0,0]", "run.hold=1")
+    gentle = simulate("pilco", *exact).finished.policy
+    run = simulate(90001, "run.duration=6", "sim.deadband_up=0.3", policy=gentle, frozen=True)
+    assert run.fault is None
+    assert np.cos(run.truth[:, 0]).max() > 0.0

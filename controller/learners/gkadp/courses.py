@@ -25,6 +25,7 @@ MOST_FAILURES = 24  # rounds without any critic passing the gate
 MOST_HOPELESS = 6  # the same, if all their rollouts stay far from the goal, and so does the plant
 REHEARSED = 13.0  # tolerances from the goal, which the rehearsal of an able rig comes within
 LONGEST_EXPLORING = 20.0  # s
+LONGEST_BLIND = 1.2  # s; a policy that suits the rig has shown its model by then
 SETTLED, SETTLING_TIME = 0.7, 1.0  # tolerances from the goal, and s there, after which all is known
 
 NO_MODEL = "no model fits this rig: its drive is too weak, or it does not move like a {}"
@@ -52,6 +53,9 @@ class Course(Protocol):
 
     def follow(self, observation: Observation, holding: bool) -> None:
         """Watch a tick on which there is one."""
+
+    def probe(self, observation: Observation) -> float | None:
+        """Return a command in the critic's place, if that shows too little of the plant."""
 
     def seek(self, critic: Critic, state: State) -> float:
         """Return the effort of least Q."""
@@ -112,6 +116,12 @@ class OnKnownMechanism:
     def follow(self, observation: Observation, holding: bool) -> None:
         self._model = observation.model
         self._swinging = 0.0 if holding else self._swinging + self._period
+
+    def probe(self, observation: Observation) -> float | None:
+        """Another rig's policy may never get past this one's deadband."""
+        if observation.model is None and self._swinging > LONGEST_BLIND:
+            return self._explorer.act(observation.ahead)
+        return None
 
     def seek(self, critic: Critic, state: State) -> float:
         return critic.best_effort(state)
@@ -177,6 +187,9 @@ class OnKernelModel:
         change = self._period if near else -3.0 * self._period  # one noisy sample unsettles nothing
         self._settled = min(max(self._settled + change, 0.0), 1.2 * SETTLING_TIME)
         self.is_proven |= self._settled >= SETTLING_TIME
+
+    def probe(self, observation: Observation) -> None:
+        return None
 
     def seek(self, critic: Critic, state: State) -> float:
         return float(self._seeker.seek(critic, state, self._period)[0])

@@ -58,8 +58,8 @@ class GkAdpLearner(Learner):
         """Return the command of least Q, or explore while there is no critic."""
         critic, course, state = self._critic, self._course, observation.ahead
         if critic is None:
-            u, self._stage = course.explore(observation), course.stage
-            return u
+            push, self._stage = course.explore(observation), course.stage
+            return push
         objective, model = critic.objective, critic.objective.dynamics
         regulator = self._balancing[1] if self._balancing else objective.regulator
         levels = self._levels(objective)
@@ -74,6 +74,8 @@ class GkAdpLearner(Learner):
         overdue = self._swinging > LONGEST_FROZEN_SWING and math.isfinite(regulator.level(state))
         if self._loaded and self._task.frozen and overdue:
             raise PlantError(_misfit(self._loaded[0], model))
+        if (u := course.probe(observation)) is not None:
+            return u
         return model.command(course.seek(critic, self._holding.relative(state)))
 
     def _levels(self, objective: Objective) -> tuple[float, float]:

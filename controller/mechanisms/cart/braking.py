@@ -77,7 +77,7 @@ class Braking:
         recoil = min(1.15 * model.recoil, 0.9 / model.coupling)
         # Dry friction is the least certain of the losses, and is not only a help: a cart that
         # sticks while its pole begins to fall gives the whole mass a speed.
-        for friction in {0.0, 2.0 * model.friction}:
+        for friction in {0.0, model.friction, 2.0 * model.friction}:
             coasting, now = model.even._replace(friction=friction, recoil=recoil), state
             steps = coasting.stable_steps(COAST_STEP)
             for _ in range(round(COAST_TIME / COAST_STEP) * steps):
