@@ -84,23 +84,17 @@ class Belief(NamedTuple):
 class Stopping(Protocol):
     """Tells the guard whether the plant could still be kept within its limits."""
 
-    def threats(self, state: State, drive: DriveRange) -> Sequence[float]:
+    def threats(self, state: State) -> Sequence[float]:
         """Return the sign of the command that heads for each limit in reach, likeliest first.
 
         It is called once a tick, before `overrun`.
         """
 
+    def overrun(self, side: float, u: float, belief: Belief) -> float:
+        """Return how far past one limit the plant would get after a tick of `u` and braking."""
+
     def brake(self, belief: Belief, left: float) -> float | None:
         """Return a command that ends the run safely within `left` seconds, or None to cut."""
-
-    def overrun(
-        self, side: float, u: float, state: State, model: OwnModel | None, sent: Sequence[float]
-    ) -> float:
-        """Return how far past one limit the plant would get after a tick of `u` and braking.
-
-        With a model, `state` is predicted across the delay. Without one it is the present
-        state, and `sent` gives the latest commands, newest first, which may be yet to act.
-        """
 
 
 class Observer(Protocol):

@@ -22,22 +22,21 @@ class Guard:
 
     def filter(self, u: float, belief: Belief) -> float:
         """Return `u`, or the nearest command that is safe, or else the least unsafe one."""
-        _, state, model, sent, direction, doubt, drive = belief
-        if direction < 0.0:
-            mirrored = belief._replace(sent=[-each for each in sent], direction=1.0)
+        if belief.direction < 0.0:
+            mirrored = belief._replace(sent=[-each for each in belief.sent], direction=1.0)
             return -self.filter(-u, mirrored)
-        if doubt and (at := self._layout.steered) is not None:
-            nearer = math.copysign(min(DOUBTS * doubt, self._most_doubt), state[at])
-            state = self._layout.moved(state, nearer)
+        if belief.doubt and (at := self._layout.steered) is not None:
+            nearer = math.copysign(min(DOUBTS * belief.doubt, self._most_doubt), belief.ahead[at])
+            belief = Belief(belief.state, self._layout.moved(belief.ahead, nearer), *belief[2:])
         overrun = self._stopping.overrun
-        for side in self._stopping.threats(state, drive):
-            if overrun(side, u, state, model, sent) <= 0.0:
+        for side in self._stopping.threats(belief.ahead):
+            if overrun(side, u, belief) <= 0.0:
                 continue
             best, least = u, math.inf
             for step in range(1, SEARCH_STEPS + 1):
                 trial = u + (-side * self._limit - u) * step / SEARCH_STEPS
-                ahead = overrun(side, trial, state, model, sent)
-                worst = max(ahead, overrun(-side, trial, state, model, sent))
+                ahead = overrun(side, trial, belief)
+                worst = max(ahead, overrun(-side, trial, belief))
                 if worst <= least:
                     best, least = trial, worst
                 if ahead <= 0.0:

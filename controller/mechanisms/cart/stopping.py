@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from ...contracts.layout import State, guarded_reach
-from ...contracts.mechanism import Belief, DriveRange
+from ...contracts.mechanism import Belief
 from ...contracts.numbers import steps_for_turning
 from ...contracts.plant import PlantInfo
 from .braking import Braking
@@ -44,8 +44,7 @@ class BrakingDistance:
         self._sure = 0.0
         self._braking = Braking(info, self._bound, park)
 
-    def threats(self, state: State, drive: DriveRange) -> Sequence[float]:
-        self._unknown.seen = drive
+    def threats(self, state: State) -> Sequence[float]:
         far = self._bound - abs(state[2]) > FAR * (1.0 + state[3] * state[3]) / self._limit
         if far and self._top_speed == math.inf:
             return ()
@@ -54,16 +53,10 @@ class BrakingDistance:
     def brake(self, belief: Belief, left: float) -> float | None:
         return self._braking.command(belief, left)
 
-    def overrun(
-        self,
-        side: float,
-        u: float,
-        state: State,
-        model: CartPoleModel | None,
-        sent: Sequence[float],
-    ) -> float:
+    def overrun(self, side: float, u: float, belief: Belief) -> float:
+        state, model = belief.ahead, belief.model
         reach = (
-            self._unknown.reach(side, u, state, sent)
+            self._unknown.reach(side, u, belief)
             if model is None
             else self._modelled_reach(side, u, state, model)
         )

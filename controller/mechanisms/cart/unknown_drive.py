@@ -1,10 +1,8 @@
 """How far a cart or an arm may get while nothing is known of its drive but a range."""
 
 import math
-from collections.abc import Sequence
 
-from ...contracts.layout import State
-from ...contracts.mechanism import DriveRange
+from ...contracts.mechanism import Belief
 from ...contracts.plant import PlantInfo
 
 # The acceleration at full drive of the weakest and of the strongest drive that is supported.
@@ -23,11 +21,11 @@ class UnknownDrive:
 
     def __init__(self, info: PlantInfo, limit: float) -> None:
         self._period, self._limit, self._supported = info.period, limit, GAINS[info.mechanism]
-        self.seen = DriveRange()
 
-    def reach(self, side: float, u: float, state: State, sent: Sequence[float]) -> float:
+    def reach(self, side: float, u: float, belief: Belief) -> float:
         """Return where it may stop after the commands on their way, a tick of `u`, and braking."""
-        reach, period, seen = -math.inf, self._period, self.seen
+        state, sent, seen = belief.state, belief.sent, belief.drive
+        reach, period = -math.inf, self._period
         weakest = max(self._supported[0], seen.weakest / LEEWAY)
         strongest = min(max(self._supported[1], LEEWAY * seen.weakest), LEEWAY * seen.strongest)
         late = round(max(LONGEST_DELAY, seen.delay) / period)

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...contracts.layout import State, guarded_reach
-from ...contracts.mechanism import Belief, DriveRange
+from ...contracts.mechanism import Belief
 from ...contracts.plant import PlantInfo
-from .model import KernelModel, learned_rows
+from .model import learned_rows
 
 BRAKING = 0.6  # of the drive's usual effect is counted on
 KEPT_FREE = 0.3  # of the guard's reach, for what the pole can drag the cart by
@@ -33,13 +33,13 @@ class EndStops:
             0.0,
         )  # the last state, and the model's error there
 
-    def threats(self, state: State, drive: DriveRange) -> Sequence[float]:
+    def threats(self, state: State) -> Sequence[float]:
         side = math.copysign(1.0, state[self._place])
         return side, -side
 
-    def overrun(
-        self, side: float, u: float, state: State, model: KernelModel | None, sent: Sequence[float]
-    ) -> float:
+    def overrun(self, side: float, u: float, belief: Belief) -> float:
+        state = belief.ahead
+        model: KernelModel | None = belief.model
         if model is None:
             return -math.inf
         gain = float(model.drive[self._speed])

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...contracts.layout import State
-from ...contracts.mechanism import Belief, DriveRange
+from ...contracts.mechanism import Belief
 from ...contracts.numbers import Array
 from ...contracts.plant import PlantInfo
 from .model import COAST, KernelModel, learned_rows
@@ -58,13 +58,12 @@ class Escapes:
         self._checked: tuple[State, KernelModel, float] | None = None
         self._known: tuple[Array, Array] | None = None  # commands and overruns, unless it was safe
 
-    def threats(self, state: State, drive: DriveRange) -> Sequence[float]:
+    def threats(self, state: State) -> Sequence[float]:
         self._ticks += 1
         return (1.0, -1.0)
 
-    def overrun(
-        self, side: float, u: float, state: State, model: KernelModel | None, sent: Sequence[float]
-    ) -> float:
+    def overrun(self, side: float, u: float, belief: Belief) -> float:
+        state, model = belief.ahead, belief.model
         if model is None:
             return -math.inf
         if self._ticks >= LEAVE:
