@@ -44,6 +44,7 @@ class Observation(NamedTuple):
     target: float = 0.0  # the set-point of `position`
     t: float = 0.0  # s of plant time since the run began
     u: float = 0.0  # the last command that the plant accepted, which safety may have changed
+    still: float = 0.0  # s for which the sensor of a pendulum rig's driven part has not changed
 
 
 class Transition(NamedTuple):

@@ -16,6 +16,7 @@ from .plant import PlantInfo
 # The `Dynamics` that this mechanism itself made, whose type only the mechanism knows.
 OwnModel = Any
 STRETCH_READINGS = 4
+USUAL_DEADBAND = 0.05
 
 
 class Stretch(Protocol):
@@ -67,6 +68,7 @@ class DriveRange(NamedTuple):
     weakest: float = 0.0  # its acceleration at full command
     strongest: float = math.inf
     delay: float = 0.0  # s, the likeliest
+    impulse: float = 0.0  # s, the integral of all its commands, each less `USUAL_DEADBAND`
 
 
 class Belief(NamedTuple):
@@ -79,6 +81,7 @@ class Belief(NamedTuple):
     direction: float = 1.0  # -1 if the drive acts backwards
     doubt: float = 0.0  # the rms error with which the model predicts the driven coordinate
     drive: DriveRange = DriveRange()
+    hidden: int | None = None  # the coordinate whose sensor is taken for dead
 
 
 class Stopping(Protocol):
@@ -94,7 +97,10 @@ class Stopping(Protocol):
         """Return how far past one limit the plant would get after a tick of `u` and braking."""
 
     def brake(self, belief: Belief, left: float) -> float | None:
-        """Return a command that ends the run safely within `left` seconds, or None to cut."""
+        """Return a command that ends the run safely within `left` seconds, or None to cut.
+
+        It is asked on, with no time left, only where it may be the safer for going on.
+        """
 
 
 class Observer(Protocol):

@@ -23,6 +23,7 @@ TRIM_TIME = 2.2  # s after a move at which trimming starts, and its time constan
 LARGEST_TRIM = 0.15  # of the set-point
 RINGING_RISE, RINGING_FALL = 0.15, 1.0  # s
 LONGEST_SMOOTHING = 0.045  # s
+LONGEST_STILL, STIRRING_TIME = 1.0, 2.0  # s before a push starts to grow, and until it is full
 
 
 class _Drive(NamedTuple):
@@ -54,11 +55,12 @@ class Holding:
         self._speed = next((rate for index, rate in layout.pairs if index == self._index), None)
         self._travel = 0.0 if self._index is None else layout.signals[self._index].half_range
         self._layout = layout
-        self._moved, self._reference = layout.moved, 0.0
+        self._reference = 0.0
         self._firmness = Firmness(layout, period, self._tuned)
         self._drive: _Drive | None = None
         self._steady = (0.0, 0.0)  # a reference, and the effort that keeps the plant there
         self._last: State | None = None  # the state that was last acted on
+        self._stirring = 1.0 / STIRRING_TIME  # of the largest effort, in a second
         self.let_go()
 
     def let_go(self) -> None:
@@ -86,7 +88,7 @@ class Holding:
 
     def relative(self, state: State) -> State:
         """Return a state as seen from where the plant is to be caught or held."""
-        return self._moved(state, -self._reference)
+        return self._layout.moved(state, -self._reference)
 
     def command(
         self,
@@ -104,7 +106,8 @@ class Holding:
         """Return the command that balances, caught or not."""
         state, target = seen.ahead, seen.target
         if self._speed is None or not isinstance(regulator, Regulator):
-            return model.fine_command(state, regulator.effort(state))
+            effort = regulator.effort(state)
+            return model.fine_command(state, effort + model.max_effort * self._stir(seen, effort))
         if self._drive is None or self._drive.model is not model:
             self._drive, self._steady = self._describe(model, self._speed), (0.0, 0.0)
         if self._reference != target:
@@ -114,10 +117,16 @@ class Holding:
         if self._steady[0] != self._reference:
             self._steady = self._reference, self._steady_effort(model.even)
         state = self._watch(self._drive, state, seen.u, self._speed)
-        near = self._moved(state, self._trimmed(state) - self._reference)
+        near = self._layout.moved(state, self._trimmed(state) - self._reference)
         effort = self._firmness.effort(regulator, near, self._drive.most)
         self._last = state
         return model.fine_command(state, effort + self._steady[1] - self._disturbance)
+
+    def _stir(self, seen: Observation, effort: float) -> float:
+        """Friction may hold a pole upright, and only moving it shows that its sensor works."""
+        if seen.still <= LONGEST_STILL:
+            self._stirring = math.copysign(1.0 / STIRRING_TIME, effort)
+        return self._stirring * max(seen.still - LONGEST_STILL, 0.0)
 
     def _describe(self, model: Dynamics, speed: int) -> _Drive:
         period, most = self._period, model.max_effort
@@ -163,9 +172,9 @@ class Holding:
 
     def _approach(self, regulator: Balancer, state: State, target: float) -> None:
         near, far, trial = self._reference, target, target
-        allowed = max(EASY_LEVEL, regulator.level(self._moved(state, -near)))
+        allowed = max(EASY_LEVEL, regulator.level(self._layout.moved(state, -near)))
         for _ in range(HALVINGS):
-            if regulator.level(self._moved(state, -trial)) <= allowed:
+            if regulator.level(self._layout.moved(state, -trial)) <= allowed:
                 near = trial
             else:
                 far = trial
@@ -176,7 +185,7 @@ class Holding:
 
     def _steady_effort(self, model: Dynamics) -> float:
         """Return what keeps the plant at the reference, as against a cable's spring."""
-        rest = self._moved(self._goal, self._reference)
+        rest = self._layout.moved(self._goal, self._reference)
         free, pushed = (np.subtract(model.step(rest, e, NUDGE), rest) for e in (0.0, NUDGE))
         response = (pushed - free) / NUDGE
         return float(-free @ response / (response @ response))

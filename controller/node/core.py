@@ -215,7 +215,9 @@ class Core:
         senses = self._senses
         testing = self._frozen or self._schedule.testing or self.learning.trained
         target, now = self._targets.value, self._schedule.now
-        return Observation(senses.state, senses.ahead, senses.model, testing, target, now, senses.u)
+        return Observation(
+            senses.state, senses.ahead, senses.model, testing, target, now, senses.u, senses.still
+        )
 
     def _drive(self, proposed: float | None) -> Command:
         if proposed is None:

@@ -30,6 +30,8 @@ class SafetyLayer:
     def filter(self, proposed: float, last: float) -> tuple[float, tuple[Intervention, ...]]:
         """Make a proposal safe, and name what that took."""
         senses = self._senses
+        if senses.belief.direction < 0.0 and self._stopping:  # the learner would speed it up
+            proposed = self._stopping.brake(senses.belief, LONGEST_BRAKING) or proposed
         calm = self._whirl.filter(proposed, senses.ahead, senses.model)
         u, interventions = limit_command(calm, last, self._limit, self._max_change)
         if calm is not proposed:
@@ -40,13 +42,16 @@ class SafetyLayer:
     def brake(self, trusting: bool) -> float | None:
         """Return this tick's command at the end of a run, or None once the drive should be cut.
 
-        Only while `trusting` the rig may that take more than a second, where nothing else is safe.
+        That takes more than a second only where nothing else is safe, and then only while
+        `trusting` the rig or knowing which of its sensors is dead.
         """
         left, self._braked = LONGEST_BRAKING - self._braked, self._braked + self._period
         if self._stopping is None or not self._senses.has_driven:
             return None  # a hand may be on a rig that has not moved yet
-        overdue = left <= (-LONGEST_PARKING if trusting else 0.0)
-        u = None if overdue else self._stopping.brake(self._senses.belief, left)
+        belief = self._senses.belief
+        may_go_on = trusting or belief.hidden is not None
+        overdue = left <= (-LONGEST_PARKING if may_go_on else 0.0)
+        u = None if overdue else self._stopping.brake(belief, left)
         if u is None or not math.isfinite(u):
             return None
         return self._guarded(max(-self._limit, min(self._limit, u)))

@@ -33,7 +33,7 @@ class EarlyHealth:
         self.response = Response(estimator, self._driven)
         self._backwards = self._felt = 0  # samples in a row that showed it
         self.direction = 1.0  # in which the drive is likely to act
-        self._unseen = False  # it is likely to be moving while its reading stands still
+        self.is_unseen = False  # it is likely to be moving while its reading stands still
         self._still = self._stalled = self._silent = self._silent_for = 0.0  # s
         self._sliding = 0.0  # s for which it has moved one way, with that way's sign
         self._stood_at = 0.0  # the angle at which the driven part last moved
@@ -49,7 +49,7 @@ class EarlyHealth:
     def state(self) -> State:
         """The estimate, with the driven part reckoned if its encoder is likely to be dead."""
         state = list(self._estimator.state)
-        if self._unseen and self._still:
+        if self.is_unseen and self._still:
             state[self._driven], state[self._speed] = self._reckoned
         return tuple(state)
 
@@ -65,7 +65,7 @@ class EarlyHealth:
             # A pole also feels what is less than a count of a coarse encoder.
             stirred = abs(wrap(self._estimator.state[self._angle] - self._stood_at)) > 0.5 * PLAY
             self._felt = (self._felt + 1) * (felt > ESTABLISHED and stirred)
-            self._unseen = blocks > 0 and (self._unseen or felt > LIKELY * ESTABLISHED)
+            self.is_unseen = blocks > 0 and (self.is_unseen or felt > LIKELY * ESTABLISHED)
         if self._backwards >= AGREEING:
             return BACKWARDS.format(self._part)
         # A driven pole may be moving inside its sensor's dead zone, and has no end stop to reach.
@@ -101,5 +101,5 @@ class EarlyHealth:
             push = gain * math.copysign(max(abs(sent[1]) - deadband, 0.0), sent[1])
             speed = (speed + span * push * self._filter.units[self._driven]) / (1.0 + span * drag)
             self._reckoned = position + span * speed, speed
-        if self._still > UNFELT and not self._unseen:  # it stood, within its deadband
+        if self._still > UNFELT and not self.is_unseen:  # it stood, within its deadband
             self._reckoned = estimator.state[self._driven], 0.0

@@ -65,6 +65,8 @@ class Frozen(Suspect):
         self.state = estimator.last_predicted
         self._least = min(self.state, estimator.last, key=lambda state: abs(state[self._rate]))
         self._origin, self._noise = estimator.last[index], self._filter.noise[index] ** 0.5
+        # The estimator goes on learning the pole's offset, from a cart that it takes for still.
+        self._offset = estimator.raw[self._pole] - estimator.reading[self._pole]
         self._places = (self._origin, self._origin)  # the least and the greatest since
         self._stir = self._stirred = 0.0  # rad, and s for which that has lately been clear
 
@@ -72,7 +74,7 @@ class Frozen(Suspect):
         """Return the proof for a cart or an arm. Only what even a sticky drive must do is sure."""
         tracker, index = self._filter, self._index
         effort, place = abs(tracker.acting_effort()), self.state[index]
-        self._pushed += ticks * tracker.period * (effort > 0.6 * self._sticking)
+        self._pushed += ticks * tracker.period * min(effort / (0.6 * self._sticking), 1.0)
         if effort > self._sticking:
             self._least = self._reckon(self._least, ticks, self._sticking, infer=False)
         self._places = low, high = min(self._places[0], place), max(self._places[1], place)
@@ -108,7 +110,9 @@ class Frozen(Suspect):
         predicted = self._predict(state, ticks, sticking)
         if self._estimator.distrusted:
             return predicted
-        errors = self._filter.errors(self._estimator.reading, predicted)
+        reading = self._reading()
+        reading[self._pole] = self._estimator.raw[self._pole] - self._offset
+        errors = self._filter.errors(reading, predicted)
         errors[self._index] = errors[self._rate] = 0.0
         tracker = self._filter
         assert tracker.observer is not None

@@ -22,6 +22,8 @@ from .suspects import (
     misfit_of,
 )
 
+RUNAWAY = (ArithmeticError, ValueError)  # of an account that is wrong, or follows wild readings
+
 
 class Health:
     """Call `check` after each update of the estimator."""
@@ -65,12 +67,15 @@ class Health:
         tracker, suspect, early = self._filter, self._likeliest, self._early
         if tracker.model is None:
             state, drive = early.state, early.response.range
-            return Belief(state, state, None, tracker.sent, early.direction, 0.0, drive)
+            hidden = self._driven if early.is_unseen else None
+            return Belief(state, state, None, tracker.sent, early.direction, 0.0, drive, hidden)
         state, direction = self._estimator.state, 1.0
         if suspect is not None:
             state, direction = suspect.state, suspect.direction
         ahead, doubt = tracker.ahead(state, direction), tracker.noise[self._driven] ** 0.5
-        return Belief(state, ahead, tracker.model, tracker.sent, direction, doubt)
+        # In a sound potentiometer's dead zone the estimator is blind as well.
+        hidden = self._angle if self._estimator.blind and suspect and suspect.proof >= 1.0 else None
+        return Belief(state, ahead, tracker.model, tracker.sent, direction, doubt, hidden=hidden)
 
     def check(self, ticks: int, follows: bool) -> str | None:
         """Return the fault that the data establish, if any, by a sample `ticks` after the last."""
@@ -80,14 +85,17 @@ class Health:
         if estimator.errors:
             misfit = misfit_of(estimator, estimator.errors)
             if misfit > SURPRISED:
-                misfit = max(min(misfit, self._control.follow(ticks)), SURPRISED + 1e-9)
+                try:
+                    misfit = max(min(misfit, self._control.follow(ticks)), SURPRISED + 1e-9)
+                except RUNAWAY:
+                    self._control.dismiss()
             else:
                 self._control.rest()
             best, self._likeliest = self._likeliest or self._control, None
             for suspect in self._suspects:
                 try:
                     suspect.weigh(misfit, ticks)
-                except (ArithmeticError, ValueError):  # a wrong account may run away
+                except RUNAWAY:
                     suspect.dismiss()
             for suspect in self._suspects:  # a tie leaves the account that safety is acting on
                 best = suspect if suspect.proof > best.proof else best

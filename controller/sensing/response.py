@@ -5,8 +5,9 @@ from collections import deque
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from ..contracts.mechanism import DriveRange
+from ..contracts.mechanism import USUAL_DEADBAND, DriveRange
 from ..contracts.numbers import Array, wrap
 from .drives import NOISE, Drives
 from .estimator import Estimator
@@ -43,6 +44,9 @@ class Response:
     def add(self, follows: bool) -> bool:
         """Take the estimator's newest sample. Returns whether it completed a row."""
         self._ticks += 1
+        u = self._filter.sent[0]
+        effort = math.copysign(max(abs(u) - USUAL_DEADBAND, 0.0), u)
+        self.range = self.range._replace(impulse=self.range.impulse + effort * self._filter.period)
         if not follows:
             self._points.clear()
             self._rows.clear()
@@ -63,11 +67,10 @@ class Response:
         moves = abs(driven[1] + driven[0] * self._span) / unit > 2.0 * NOISE * self._span
         if moves and self._driven != self._angle:
             pull = row.sin * (row.rate * row.rate - TYPICAL_GRAVITY * row.cos)
-            latest = np.array(self._commands)[: -self._delays - 2 : -1]
-            pairs = np.column_stack((latest[:-1], latest[1:]))
-            self.drives.add(driven[0] / unit, driven[1] / unit, pull, pairs)
+            self.drives.add(driven[0] / unit, driven[1] / unit, pull, self._behind(1)[:, 0])
             weakest, strongest, blocks = self.drives.plausible()
-            self.range = DriveRange(weakest * unit, strongest * unit, blocks * self._span)
+            shown = weakest * unit, strongest * unit, blocks * self._span
+            self.range = DriveRange(*shown, self.range.impulse)
         return True
 
     def felt_by_pole(self, blocks: int) -> float:
@@ -76,7 +79,7 @@ class Response:
         It is the log-likelihood ratio of the best regression on them, at any delay, to none.
         """
         pole, rate, sin, cos = np.array(self._rows)[-blocks:].T
-        pushes = np.vstack((self._delayed()[:, -len(pole) :] * cos, np.zeros(len(pole))))
+        pushes = np.vstack((self._behind(len(pole)).mean(axis=2) * cos, np.zeros(len(pole))))
         gravities = np.array([sin, 0.0 * sin])[:, None]  # which cannot be negative
         terms = np.stack(np.broadcast_arrays(pushes, gravities, rate), axis=2)
         moments = terms @ pole
@@ -98,8 +101,7 @@ class Response:
         before, after = map(wrap, steps) if index == self._angle else steps
         return (after - before) / self._span**2, before / self._span
 
-    def _delayed(self) -> Array:
-        """Return the command behind each row's acceleration, by delay."""
-        commands = np.array(self._commands)
-        held, count = 0.5 * (commands[1:] + commands[:-1]), len(self._rows)
-        return np.array([held[len(held) - count - d : len(held) - d] for d in range(self._delays)])
+    def _behind(self, rows: int) -> Array:
+        """Return the two commands behind an acceleration, by delay and each of the last rows."""
+        pairs = sliding_window_view(np.array(self._commands), (2,))
+        return np.take(pairs, np.arange(-rows, 0) - np.arange(self._delays)[:, None], axis=0)

@@ -1,5 +1,6 @@
 """What the node knows about the plant: its state, its model, and whether it can be trusted."""
 
+import math
 from collections.abc import Sequence
 
 from ..contracts.dynamics import Dynamics
@@ -27,6 +28,7 @@ class Senses:
         self._health = (
             None if estimator.as_read or observer is None else Health(estimator, observer)
         )
+        self._driven = None if self._health is None or observer is None else observer.driven
         self._seq: int | None = None
         self._was_trusted = self._is_new = False
         self._slipped = 0  # samples in a row whose zero had jumped
@@ -35,6 +37,7 @@ class Senses:
         self.ticks = 1  # periods since the sample before
         self.follows = False  # this sample and the one before make a training pair
         self.distrusted = False
+        self.still = 0.0  # s for which the driven part's sensor has shown nothing new
         self.has_driven = False
         self.fault: str | None = None
 
@@ -101,6 +104,9 @@ class Senses:
             if health is not None:
                 health.restart()
         estimator.update(sample.values, self.u, self.ticks)
+        if (at := self._driven) is not None:
+            moved = 0.0 < abs(estimator.raw[at] - estimator.last_raw[at]) < math.inf
+            self.still = 0.0 if moved else self.still + self.ticks * self._filter.period
         unbroken = self.ticks == 1 and not sample.reset and usable
         finding = (
             None

@@ -36,7 +36,10 @@ def iterate_values(
     normal = (here.T @ here).astype(np.float64)
     normal.flat[:: len(normal) + 1] += RIDGE * len(here)
     root = inverse_factor(normal)
-    cost, weight, features = try_efforts(objective, states)
+    with np.errstate(over="ignore", invalid="ignore"):  # a model may run away from a rare state
+        tried = try_efforts(objective, states)
+    cost = np.nan_to_num(tried[0], nan=np.inf)
+    weight, features = np.nan_to_num(tried[1]), np.nan_to_num(tried[2], posinf=0.0, neginf=0.0)
     if planner := planned(objective):
         cost = cost - planner.bonus(states)
         # One horizon. More sweeps add little to the value, and much to the ripples of its fit.

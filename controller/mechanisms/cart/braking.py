@@ -9,9 +9,10 @@ import math
 from collections.abc import Callable
 
 from ...contracts.layout import State
-from ...contracts.mechanism import Belief
+from ...contracts.mechanism import USUAL_DEADBAND, Belief
 from ...contracts.plant import PlantInfo
 from .model import CartPoleModel
+from .settling import Settling
 
 COAST_TIME = 4.0  # s for which a cart is followed with no drive
 COAST_STEP = 0.025  # s
@@ -25,6 +26,7 @@ RECOIL_ERROR = 0.02  # m; a light pole's recoil is lost in the noise of a young 
 # Without a model, by mechanism: the first command for a unit of speed. Each overshoot halves it.
 UNKNOWN_GAIN = {"cart": 0.6, "rotary": 0.05}
 UNKNOWN_DEADBAND = 0.1
+UNDOING = 0.7  # the command with which earlier ones are taken back; about as they were given
 UNKNOWN_RECOIL = 0.35  # m, the envelope's heaviest and longest pole
 REGAIN_TIME = 0.3  # s without an overshoot, in which the command grows e-fold again
 
@@ -43,6 +45,7 @@ class Braking:
         self._park = park
         self._swing: float | None = None  # 1/s, the last rate of sin(angle)
         self._scale, self._side = 1.0, 0.0
+        self._settling: Settling | None = None
         self._share = 1.0  # of the bound, within which a late coast must stay
 
     def command(self, belief: Belief, left: float) -> float | None:
@@ -55,6 +58,11 @@ class Braking:
         doubt = 0.0 if before is not None and swing * before <= 0.0 else abs(swing)
         if model is None:
             return self._without_model(belief, doubt) if left > 0.0 else None
+        if belief.hidden is not None and not self._settling:
+            is_safe = _outlasts_any_swing(model, belief.state, self._track)
+            self._settling = None if is_safe else Settling(model)
+        if self._settling:
+            return self._settling.command(belief)
         if left <= 0.0:
             # No second of braking can tame a pole that by itself throws its cart into a stop.
             safe = self._coasts_within(model, belief.state, self._share * self._bound)
@@ -107,6 +115,8 @@ class Braking:
         return model.effort_to_push(acceleration + losses, state[3])
 
     def _without_model(self, belief: Belief, doubt: float) -> float | None:
+        if belief.hidden is not None:
+            return _undoing(belief.drive.impulse / self._period)
         position, speed = belief.state[2:]
         harmless = DRIFT_SHARE * (self._track - abs(position)) / COAST_TIME
         # One slow reading may be the turning point of a push that is still on its way.
@@ -126,3 +136,20 @@ class Braking:
 def _sure_drag(model: CartPoleModel) -> float:
     """Return the drag that is left with no drive. A fit tells it poorly from `coasting`."""
     return max(0.5 * model.drag - DRAG_ERROR - 0.2 * model.coasting, 0.0)
+
+
+def _outlasts_any_swing(model: CartPoleModel, state: State, track: float) -> bool:
+    """Say whether drag would stop the cart in time, whatever momentum its pole may hide."""
+    hidden = 2.0 * math.sqrt(model.gravity) * model.recoil  # at the bottom of a full swing
+    drift = (hidden + abs(state[3])) / max(_sure_drag(model), 1.0 / COAST_TIME)
+    return bool(model.ramp) or drift + model.throw < track - abs(state[2])
+
+
+def _undoing(given: float) -> float | None:
+    """Take back all that the commands have `given`, which needs no sensor and no model.
+
+    Whatever the gain, the pole and the drag, no net impulse leaves a cart with no drift.
+    """
+    if abs(given) < USUAL_DEADBAND:
+        return None
+    return -math.copysign(min(abs(given) + USUAL_DEADBAND, UNDOING), given)

@@ -130,6 +130,11 @@ class CartPoleModel(Coefficients, Drive):
         return 1.0 / self.arm_length if self.spin else 1.0
 
     @property
+    def spread(self) -> float:
+        """What a level pole adds to an arm's inertia, as a part of that. A cart has none."""
+        return self.spin * self.recoil / self.coupling
+
+    @property
     def most_acceleration(self) -> float:
         """From rest, with the largest effort."""
         return min(self.gain * self.max_effort, self.ramp or math.inf)
@@ -163,7 +168,7 @@ class CartPoleModel(Coefficients, Drive):
         inertia, which then recoils less.
         """
         angle, rate, position, velocity = state
-        sin, spread = math.sin(angle), self.spin * self.recoil / self.coupling
+        sin, spread = math.sin(angle), self.spread
         leaning = math.atan(spread**0.5 * sin) / spread**0.5 if spread > 0.0 else sin
         recoiling = self.recoil * math.cos(angle) * rate / (1.0 + spread * sin * sin)
         return position + self.recoil * leaning, velocity + recoiling
@@ -185,7 +190,9 @@ class CartPoleModel(Coefficients, Drive):
     def effort_to_swing(self, speed: float) -> float:
         """Return the effort that takes the cart or arm to and fro at a speed, with the pole."""
         drag = self.drag + self.coasting * self.max_effort
-        return (speed * (drag + 2.0 * math.sqrt(self.gravity)) + self.friction) / self.gain
+        inertia = math.sqrt(1.0 + 0.5 * self.spread)  # between the least and that over a turn
+        push = speed * (drag + 2.0 * math.sqrt(self.gravity)) + self.friction
+        return inertia * push / self.gain
 
     def fine_command(self, state: State, effort: float) -> float:
         """Give the drive the acceleration that this effort would, were the rig linear and even."""
@@ -209,7 +216,10 @@ class CartPoleModel(Coefficients, Drive):
         rubs = self.friction * self.coupling > 0.01 * self.gravity
         slowing = self.drag + self.coasting + rubs / FRICTION_TIME
         bare_cart = max(1.0 - self.recoil * self.coupling, 0.1)
-        return steps_in(span, self.gravity, 0.0 if self.ramp else slowing / bare_cart)
+        # A heavy pole on a short arm lightens it so briefly that one step could miss that.
+        notch = math.sqrt(bare_cart / (self.spread + 1e-9))  # rad from the vertical
+        turn = min(WIDEST_TURN, 0.5 * notch)
+        return steps_in(span, self.gravity, 0.0 if self.ramp else slowing / bare_cart, turn)
 
     def step(
         self, state: tuple[Number, ...], effort: Number, dt: float
@@ -315,9 +325,9 @@ def settling(drag: float, dt: float) -> float:
     return span
 
 
-def steps_in(span: float, gravity: float, slowing: float) -> int:
+def steps_in(span: float, gravity: float, slowing: float, turn: float = WIDEST_TURN) -> int:
     """Return how many midpoint steps follow a swing, and a decay of `slowing` 1/s, for a span."""
-    pace = max(0.5 * slowing, math.sqrt(abs(gravity)) / WIDEST_TURN)
+    pace = max(0.5 * slowing, math.sqrt(abs(gravity)) / turn)
     return min(max(math.ceil(span * pace), 1), MOST_STEPS)
 
 

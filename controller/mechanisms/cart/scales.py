@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...feedback.regulator import Regulator
+from .energy_pump import SHORT_ARM
 from .tuning import Terms
 
 
@@ -27,7 +28,8 @@ class Scales(NamedTuple):
         # huge values would swamp the fit of all others.
         in_a_swing = model.most_acceleration / natural
         # An arm that turns faster than its pole swings flings it out harder than gravity pulls.
-        unflung = natural if getattr(model, "spin", 0.0) else math.inf
+        # A short one moves its pivot so little that it needs some of that, too.
+        unflung = natural * max(1.0, SHORT_ARM / model.coupling) if model.spin else math.inf
         fastest = min(model.top_speed, position * natural, reachable, in_a_swing, unflung)
         velocity = max(fastest, 0.01)
         # Angle plus momentum is the part of the state that grows as the pole falls.

@@ -12,7 +12,7 @@ import numpy as np
 from ...contracts.layout import State, guarded_reach
 from ...contracts.mechanism import Belief
 from ...contracts.plant import PlantInfo
-from .model import learned_rows
+from .model import KernelModel, learned_rows
 
 BRAKING = 0.6  # of the drive's usual effect is counted on
 KEPT_FREE = 0.3  # of the guard's reach, for what the pole can drag the cart by

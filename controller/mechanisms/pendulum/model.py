@@ -42,7 +42,7 @@ class PendulumModel(Coefficients, Drive):
 
     __slots__ = ()
 
-    coupling = 0.0  # its pivot does not move
+    coupling = spin = 0.0  # its pivot does not move
     metre = 1.0
     top_speed = math.inf
 
