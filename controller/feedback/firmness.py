@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..contracts.balancing import Balancing
-from ..contracts.layout import Layout, State
+from ..contracts.layout import State
+from ..contracts.plant import PlantInfo
 from .regulator import Design, Regulator
 
 
@@ -19,6 +20,8 @@ class Grip(NamedTuple):
 # A firm law overcomes stiction and a misjudged deadband, and dither smooths both away. But either
 # wears a drive and may excite a soft belt, so each is used only where those before it did badly.
 GRIPS = tuple(Grip(firm, dither) for dither in range(3) for firm in (False, True))
+# A stepper or servo has no stiction of its own. What sticks is the pivot, which only dither frees.
+SERVO_GRIPS = (GRIPS[0], *(Grip(firm, dither) for dither in (1, 2) for firm in (True, False)))
 SETTLING = 1.0  # s after a catch or a move, which are not judged
 CHANGING = 0.2  # s after a change of grip, likewise
 TRIAL = 1.1  # s, in which a hunting arm goes and comes back
@@ -34,10 +37,11 @@ WORST = 1.5
 class Firmness:
     """Keeps the mean result of each grip. It stays with a good one, and else takes the best."""
 
-    def __init__(self, layout: Layout, period: float, tuned: Balancing) -> None:
-        self._layout, self._period, self._tuned = layout, period, tuned
-        self._results = [0.0] * len(GRIPS)
-        self._trials = [1] + [0] * (len(GRIPS) - 1)  # the first has the benefit of the doubt
+    def __init__(self, info: PlantInfo, tuned: Balancing) -> None:
+        self._layout, self._period, self._tuned = info.layout, info.period, tuned
+        self._grips = grips = GRIPS if info.actuator == "force" else SERVO_GRIPS
+        self._results = [0.0] * len(grips)
+        self._trials = [1] + [0] * (len(grips) - 1)  # the first has the benefit of the doubt
         self._choice = 0
         self._law: tuple[Design, Regulator] | None = None
         self._ticks = 0
@@ -56,7 +60,7 @@ class Firmness:
 
     def effort(self, regulator: Regulator, state: State, most: float) -> float:
         """Return this tick's effort, by the grip in use."""
-        grip = GRIPS[self._choice]
+        grip = self._grips[self._choice]
         if grip.firm and (design := regulator.design) is not None:
             if self._law is None or self._law[0] is not design:
                 self._law = design, regulator.acting_by(self._firmer(design))

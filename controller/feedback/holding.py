@@ -17,7 +17,7 @@ EASY_LEVEL = 2.2  # of the regulator, up to which a moving set-point may load it
 ROOM = 0.8  # of half the travel, that a catch may need
 DRAG = 0.7  # of the way that a catch may need, by which its place trails a swinging plant
 HALVINGS = 6
-FARTHEST_CATCH = 6.0  # tolerances from the goal; beyond it the linear model means little
+FARTHEST = (6.0, 10.0)  # tolerances from the goal, at which a linear law catches and lets go
 NUDGE = 1e-3  # of an effort, and s
 TRIM_TIME = 2.2  # s after a move at which trimming starts, and its time constant
 LARGEST_TRIM = 0.15  # of the set-point
@@ -46,17 +46,14 @@ class Holding:
     """
 
     def __init__(self, mechanism: Mechanism) -> None:
-        layout, period, self._tuned = (
-            mechanism.info.layout,
-            mechanism.info.period,
-            mechanism.balancing,
-        )
+        layout, period = mechanism.info.layout, mechanism.info.period
+        self._tuned = mechanism.balancing
         self._goal, self._index, self._period = layout.goal, layout.steered, period
         self._speed = next((rate for index, rate in layout.pairs if index == self._index), None)
         self._travel = 0.0 if self._index is None else layout.signals[self._index].half_range
         self._layout = layout
         self._reference = 0.0
-        self._firmness = Firmness(layout, period, self._tuned)
+        self._firmness = Firmness(mechanism.info, self._tuned)
         self._drive: _Drive | None = None
         self._steady = (0.0, 0.0)  # a reference, and the effort that keeps the plant there
         self._last: State | None = None  # the state that was last acted on
@@ -73,17 +70,19 @@ class Holding:
 
     def has_caught(self, regulator: Balancer, state: State, levels: tuple[float, float]) -> bool:
         """Say whether the regulator has the plant."""
-        if self._last is None and self._index is not None and isinstance(regulator, Regulator):
-            if self._layout.distance(self._layout.errors(state)) >= FARTHEST_CATCH:
-                return False
-            # Where there is room, the pole is caught wherever it comes up.
-            reach = math.sqrt(levels[0] * regulator.spreads[self._index])
-            room, place = max(ROOM * self._travel - reach, 0.0), state[self._index]
-            dragged = max(place - DRAG * reach, min(self._reference, place + DRAG * reach))
-            self._reference = max(-room, min(dragged, room))
-        if self._catch.update(regulator, self.relative(state), levels):
+        is_near = True
+        if isinstance(regulator, Regulator):
+            is_near = self._layout.distance(state) < FARTHEST[bool(self._catch.caught)]
+            if is_near and self._last is None and self._index is not None:
+                # Where there is room, the pole is caught wherever it comes up.
+                reach = math.sqrt(levels[0] * regulator.spreads[self._index])
+                room, place = max(ROOM * self._travel - reach, 0.0), state[self._index]
+                dragged = max(place - DRAG * reach, min(self._reference, place + DRAG * reach))
+                self._reference = max(-room, min(dragged, room))
+        if is_near and self._catch.update(regulator, self.relative(state), levels):
             return True
-        self.let_go()
+        if self._catch.caught or self._last is not None:
+            self.let_go()
         return False
 
     def relative(self, state: State) -> State:

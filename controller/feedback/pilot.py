@@ -9,7 +9,6 @@ from ..contracts.mechanism import Mechanism
 from .holding import Holding
 
 CATCH_LEVELS = (14.0, 20.0)
-FARTHEST_CATCH = 10.0  # tolerances from the goal; beyond it the linear model means nothing
 
 
 class Pilot:
@@ -45,10 +44,6 @@ class Pilot:
         """Say whether the linear law can take the plant from here."""
         if self._design is None or self._boxed:
             return self._design is not None
-        layout = self._mechanism.info.layout
-        if layout.distance(layout.errors(state)) >= FARTHEST_CATCH:
-            self._holding.let_go()
-            return False
         return self._holding.has_caught(self._design[1], state, CATCH_LEVELS)
 
     def act(self, seen: Observation) -> float:

@@ -30,8 +30,10 @@ class SafetyLayer:
     def filter(self, proposed: float, last: float) -> tuple[float, tuple[Intervention, ...]]:
         """Make a proposal safe, and name what that took."""
         senses = self._senses
-        if senses.belief.direction < 0.0 and self._stopping:  # the learner would speed it up
-            proposed = self._stopping.brake(senses.belief, LONGEST_BRAKING) or proposed
+        belief = senses.belief
+        if self._stopping and (belief.direction < 0.0 or belief.hidden is not None):
+            # The learner does not know, and would only speed it up.
+            proposed = self._stopping.brake(belief, LONGEST_BRAKING) or proposed
         calm = self._whirl.filter(proposed, senses.ahead, senses.model)
         u, interventions = limit_command(calm, last, self._limit, self._max_change)
         if calm is not proposed:

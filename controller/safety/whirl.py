@@ -9,7 +9,7 @@ from ..contracts.plant import PlantInfo
 
 MOST_TURNS = 1.75  # one way, which takes the pole over the top twice
 DAMPING = 0.6  # of full effort
-WIDEST_LEAD = 0.5 * math.pi  # rad turned before a command acts; past that it may feed the whirl
+WIDEST_TURN = 1.2  # rad in a period; past that a held command may feed the whirl
 
 
 class WhirlGuard:
@@ -34,7 +34,7 @@ class WhirlGuard:
         self._turned = step + (self._turned if step * self._turned >= 0.0 else 0.0)
         if abs(self._turned) < MOST_TURNS * math.tau:
             return u
-        if model is None or abs(state[rate]) * self._period * (1.0 + model.delay) > WIDEST_LEAD:
+        if model is None or abs(state[rate]) * self._period > WIDEST_TURN:
             return 0.0
         efforts = (DAMPING * model.max_effort, -DAMPING * model.max_effort)
         return model.command(

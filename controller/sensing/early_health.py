@@ -70,7 +70,7 @@ class EarlyHealth:
             return BACKWARDS.format(self._part)
         # A driven pole may be moving inside its sensor's dead zone, and has no end stop to reach.
         stalled = self._stalled > STALLED and self._driven != self._angle
-        if self._felt >= AGREEING / 2 or stalled or self._still > SILENT or self._confined > JAMMED:
+        if self._felt >= AGREEING or stalled or self._still > SILENT or self._confined > JAMMED:
             return STILL.format(self._part)
         return ANGLE_STILL if self._silent > SILENT else None
 

@@ -34,7 +34,6 @@ class Estimator:
         self._trust = Trust(tracker)
         self._pole = next((pair for pair in layout.pairs if pair[0] in layout.angles), (-1, -1))
         self._doubted = dict.fromkeys(layout.pairs, 0)  # readings of each part, in a row
-        self._last_errors: Sequence[float] = ()
         self._trim = self._balanced = 0.0  # rad, and s over which that was learned
         self.state: State = layout.goal
         self.last = self.predicted = self.state  # before this sample, and what was expected of it
@@ -90,8 +89,8 @@ class Estimator:
                 self.state, self.distrusted, tracker.count = layout.wrapped(self.reading), 0, 1
                 self.predicted = self.state
                 return
-            self._trust.note(raw, ticks)
             self.errors = tracker.errors(self.reading, predicted)
+            self._trust.note(raw, self.errors, ticks)
             self._correct(list(self.errors), ticks)
         else:
             self.state = layout.wrapped(predicted)
@@ -136,7 +135,6 @@ class Estimator:
             for pair in self._doubted:
                 regained = pair == self._pole and was_blind and not self.blind
                 self._vet(pair, errors, start, moves, ticks, self._doubted[pair] + regained)
-        self._last_errors = self.errors
         if self.doubt or start != list(self.predicted):  # nothing is to be averaged with the past
             spanned = ticks
             for index, speed in self._doubted:
@@ -167,12 +165,7 @@ class Estimator:
         """Leave a part's errors as they are, or else zero them and say where it starts from."""
         (index, rate), trust = pair, self._trust
         self._doubted[pair] = 0
-        if (
-            doubted == 1
-            and pair != self._pole
-            and self._last_errors
-            and trust.is_slip(index, errors[index], self._last_errors[index])
-        ):
+        if doubted == 1 and pair != self._pole and trust.is_slip(index):
             slip = self.slips.pop(index, 0.0) + errors[index]
             if abs(slip) > UNDONE * abs(errors[index]):
                 self.slips[index] = slip

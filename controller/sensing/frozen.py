@@ -22,6 +22,7 @@ CHANCE = 0.2  # of the time, for which wild readings may stir it as much
 LIVELY = 0.12  # rad/s
 WILD_TIME = 0.07  # s for which two wild readings may stir it
 KNOCK_TIME = 0.4  # s in which a knock on the pole may look like that
+UNPROVEN = 0.9  # of the proof
 SILENT_NOISE = 0.1  # s of exact repeats from a sensor whose noise is far above its step
 
 
@@ -87,7 +88,9 @@ class Frozen(Suspect):
         likely, least = (high - low) / clear, abs(self._least[index] - self._origin) / clear
         far = (self._stirred > WILD_TIME) * min(likely / WITNESSED, self._still / KNOCK_TIME)
         witnessed = max(far, min(likely, self._stirred / KNOCK_TIME))
-        return max(witnessed, min(likely, max(least, 0.9, self._pushed / LONGEST_STICKING)))
+        # With no command, a whirling pole's errors may say the same. That is only suspicious.
+        witnessed = min(witnessed, UNPROVEN + self._pushed / KNOCK_TIME)
+        return max(witnessed, min(likely, max(least, UNPROVEN, self._pushed / LONGEST_STICKING)))
 
     def _unexplained(self) -> float:
         """Return by how much the pole missed what it would do on a cart that is merely stuck."""

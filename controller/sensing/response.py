@@ -38,7 +38,7 @@ class Response:
         self._commands = deque([0.0] * (ROWS + self._delays), ROWS + self._delays)
         self._rows = deque[_Row](maxlen=ROWS)
         self._points = deque[tuple[float, ...]](maxlen=3)
-        self._ticks = 0
+        self._ticks = self._sound = 0  # in all, and since the pole was last in doubt
         self.drives, self.range = Drives(self._delays), DriveRange()
 
     def add(self, follows: bool) -> bool:
@@ -49,7 +49,7 @@ class Response:
         self.range = self.range._replace(impulse=self.range.impulse + effort * self._filter.period)
         if not follows:
             self._points.clear()
-            self._rows.clear()
+        self._sound = (self._sound + 1) * (follows and not self._estimator.pole_in_doubt)
         if self._ticks % self._stride:
             return False
         sent = self._filter.sent
@@ -60,6 +60,8 @@ class Response:
         unit, angle = self._filter.units[self._driven], self._points[1][self._angle]
         driven, pole = (self._derivatives(index) for index in (self._driven, self._angle))
         row = _Row(*pole, math.sin(angle), math.cos(angle))
+        if self._sound < 2 * self._stride:
+            self._rows.clear()
         self._rows.append(row)
         if not any(self._commands):
             return False

@@ -108,11 +108,7 @@ class Senses:
             moved = 0.0 < abs(estimator.raw[at] - estimator.last_raw[at]) < math.inf
             self.still = 0.0 if moved else self.still + self.ticks * self._filter.period
         unbroken = self.ticks == 1 and not sample.reset and usable
-        finding = (
-            None
-            if health is None
-            else health.check(self.ticks, unbroken and not estimator.pole_in_doubt)
-        )
+        finding = None if health is None else health.check(self.ticks, unbroken)
         self.distrusted = estimator.distrusted > 0 or estimator.blind
         suspicious = bool(estimator.slips) or (health is not None and health.is_suspicious)
         trusted = not (self.distrusted or suspicious)

@@ -15,6 +15,7 @@ MODEL_ERROR = 0.15  # of a predicted move
 NOISE_SPREADS = 6.0
 STRETCH = 12.0  # least errors; a belt lets a motor's encoder run so far ahead when it reverses
 WITNESSES = 5
+REMEMBERED, STANDING_OUT = 8, 3.0  # a slip is so many times any other of the last few errors
 ANGLE, COORDINATE, SPEED = range(3)
 
 Pair = tuple[int, int]  # the indices of a coordinate and of its rate
@@ -35,9 +36,11 @@ class Trust:
         self._tracker = tracker
         self._scale = max(tracker.period / 0.02, 1.0) ** 2
         self._readings = deque[Sequence[float]](maxlen=WITNESSES)  # of consecutive periods
+        self._errors = deque[Sequence[float]](maxlen=REMEMBERED)
 
-    def note(self, raw: Sequence[float], ticks: int) -> None:
-        """Take each usable reading, believed or not."""
+    def note(self, raw: Sequence[float], errors: Sequence[float], ticks: int) -> None:
+        """Take each usable reading, believed or not, and by how much it missed its prediction."""
+        self._errors.append(errors)
         if ticks > 1:
             self._readings.clear()
         self._readings.append(raw)
@@ -80,12 +83,17 @@ class Trust:
         bends = [abs(later - earlier) for earlier, later in pairwise(steps[-needed:])]
         return rate if len(steps) >= needed and max(bends) <= LOOSE[ANGLE] * self._scale else None
 
-    def is_slip(self, index: int, error: float, before: float) -> bool:
+    def is_slip(self, index: int) -> bool:
         """Say whether a coordinate missed twice by the same jump. A push makes the error grow.
 
         The readings must show the jump themselves, or it is the prediction that has strayed.
         """
-        tracker = self._tracker
+        tracker, misses = self._tracker, [errors[index] for errors in self._errors]
+        if len(misses) < 2:
+            return False
+        *earlier, before, error = misses
+        if abs(error) < STANDING_OUT * max(map(abs, earlier), default=0.0):  # a belt may be ringing
+            return False
         if len(self._readings) >= 4:
             oldest, older, jumped, _ = (reading[index] for reading in list(self._readings)[-4:])
             if abs(jumped - 2.0 * older + oldest - before) > 0.7 * abs(before):
