@@ -72,7 +72,8 @@ class Holding:
         """Say whether the regulator has the plant."""
         is_near = True
         if isinstance(regulator, Regulator):
-            is_near = self._layout.distance(state) < FARTHEST[bool(self._catch.caught)]
+            distance = self._layout.distance(self._layout.errors(state))
+            is_near = distance < FARTHEST[bool(self._catch.caught)]
             if is_near and self._last is None and self._index is not None:
                 # Where there is room, the pole is caught wherever it comes up.
                 reach = math.sqrt(levels[0] * regulator.spreads[self._index])

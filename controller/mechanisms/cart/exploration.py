@@ -13,6 +13,7 @@ FIRST_STRENGTH = 0.45  # is safe on the strongest supported cart
 FIRST_ARM_STRENGTH = 0.2  # arms are several times as quick
 LEAST_STRENGTH = 0.03
 WANTED_SPEED = 0.6  # m/s at the pivot, by which one push should change it
+USUAL_TRACK, MOST_ROOM = 0.5, 3.0  # m; a longer half track raises that speed, up to so many times
 STUCK = 0.05  # of that speed
 LOOK_AHEAD = 0.12  # s
 WIDEST_STROKE = 0.5  # m
@@ -37,7 +38,8 @@ class Pushes:
     ) -> None:
         self._period, self._limit, self._rng = period, limit, rng
         self._stroke = min(0.45 * track, WIDEST_ARC if kind.rotary else WIDEST_STROKE)
-        self._wanted = min(WANTED_SPEED * kind.unit, 0.9 * (kind.top_speed or math.inf))
+        room = 1.0 if kind.rotary else min(max(track / USUAL_TRACK, 1.0), MOST_ROOM)
+        self._wanted = min(room * WANTED_SPEED * kind.unit, 0.9 * (kind.top_speed or math.inf))
         self._strength = min(FIRST_ARM_STRENGTH if kind.rotary else FIRST_STRENGTH, limit)
         self._push, self._was_stuck = 0.0, False
         self._height = -1.0  # the cosine of the angle, at its recent highest
