@@ -21,6 +21,7 @@ class Sensors:
         self._sim, self._random = sim, random
         self._noisy = any(sim.noise)
         self._absolute = sim.angle_sensor != "incremental"
+        self._begins, self._span = sim.sensor_zero + sim.dead_zone / 2, tau - sim.dead_zone
         self._passed: float | None = None  # the true angle at the last read
         self._reading: float | None = None
 
@@ -56,11 +57,14 @@ class Sensors:
         self._reading = angle
         return angle, rate, position, velocity
 
+    def level_at(self, angle: float) -> float:
+        """Return an absolute sensor's output for an angle, which in its dead zone is above 1."""
+        return (angle - self._begins) % tau / self._span
+
     def _absolute_angle(self, angle: float, error: float) -> float:
         """Set `level`, and return the angle that a correct calibration makes of it."""
         sim, random = self._sim, self._random
-        begins, span = sim.sensor_zero + sim.dead_zone / 2, tau - sim.dead_zone
-        level = (angle - begins) % tau / span
+        begins, span, level = self._begins, self._span, self.level_at(angle)
         if level > 1.0:
             level = self._in_gap(level - 1.0 < sim.dead_zone / span / 2)
         level += error / span

@@ -1,9 +1,9 @@
 """Put the parts that a config names together, and run them."""
 
+import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from time import perf_counter
 
 from ..controller.contracts.cost import CostFunction, Demands
 from ..controller.contracts.description import check_known, checked
@@ -95,7 +95,8 @@ def run_plant(
     inbox: Inbox | None = None,
     cost_function: CostFunction | None = None,
     mechanism: MechanismMaker = mechanism_for,
-    clock: Callable[[], float] = perf_counter,
+    clock: Callable[[], float] = time.perf_counter,
+    sleep: Callable[[float], None] = time.sleep,
 ) -> Finished:
     """Connect the plant and run to the end. Closes the plant, the worker and the listeners."""
     with ExitStack() as stack:
@@ -122,7 +123,7 @@ def run_plant(
             listeners=[scorer, *listeners],
             inbox=inbox,
             clock=clock,
-            gives_way=clock is perf_counter and not config.run.lockstep,
+            sleep=sleep,
         )
         learned = core.policy()  # first, as a learner that raises here sets the fault
         return Finished(

@@ -42,6 +42,8 @@ class Layout:
         self.pairs = tuple((names.index(s.rate_of), i) for i, s in enumerate(signals) if s.rate_of)
         self.judged = tuple(i for i, s in enumerate(signals) if s.tolerance < math.inf)
         self.limited = tuple(i for i, s in enumerate(signals) if s.high - s.low < math.inf)
+        self._tolerances = [(i, signals[i].tolerance) for i in self.judged]
+        self._has_goal = any(self.goal)
         self.steered = next((i for i in self.coordinates if signals[i].steered), None)
 
     def wrapped(self, state: Iterable[float]) -> State:
@@ -53,7 +55,7 @@ class Layout:
 
     def errors(self, state: Sequence[float]) -> State:
         """Return each signal less its goal, angles by the shorter way round."""
-        return self.wrapped(map(sub, state, self.goal))
+        return self.wrapped(map(sub, state, self.goal) if self._has_goal else state)
 
     def moved(self, state: State, by: float) -> State:
         """Return a state whose steered coordinate, if it has one, is greater by some amount."""
@@ -62,7 +64,11 @@ class Layout:
 
     def distance(self, errors: State) -> float:
         """Return the largest error, in tolerances. The plant is held while this is at most 1."""
-        return max([abs(errors[i]) / self.signals[i].tolerance for i in self.judged], default=0.0)
+        farthest = 0.0
+        for index, tolerance in self._tolerances:
+            if not (distance := abs(errors[index]) / tolerance) <= farthest:
+                farthest = distance
+        return farthest
 
     def at_limit(self, state: Sequence[float]) -> Signal | None:
         """Return the first signal that has reached one of its limits, if any."""

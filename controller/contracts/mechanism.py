@@ -87,6 +87,10 @@ class Belief(NamedTuple):
 class Stopping(Protocol):
     """Tells the guard whether the plant could still be kept within its limits."""
 
+    @property
+    def bound(self) -> float:
+        """How far from its centre the steered coordinate may go, if there is one."""
+
     def threats(self, state: State) -> Sequence[float]:
         """Return the sign of the command that heads for each limit in reach, likeliest first.
 

@@ -36,4 +36,5 @@ def wrap(angle: Number) -> Number:
 
 def steps_for_turning(rate: float, span: float) -> int:
     """Return into how many steps of a model a span must be cut to follow a fast pole, rad/s."""
-    return min(int(abs(rate) * span / WIDEST_TURN) + 1, MOST_STEPS)
+    steps = int(abs(rate) * span / WIDEST_TURN) + 1
+    return steps if steps < MOST_STEPS else MOST_STEPS

@@ -85,7 +85,7 @@ class Regulator:
         self.design: Design | None = None  # a stored policy has none
         self._goal = goal if any(goal) else None
         terms, size = iter(quadratic), len(gains)
-        self._rows = [(row, [next(terms) for _ in range(size - row)]) for row in range(size)]
+        self._rows = [(row, [(i, next(terms)) for i in range(row, size)]) for row in range(size)]
 
     @classmethod
     def scaled(
@@ -128,7 +128,12 @@ class Regulator:
     def level(self, state: tuple[Number, ...]) -> Number:
         """Return sᵀ·P·s."""
         s = state if self._goal is None else tuple(map(sub, state, self._goal))
-        level: Any = sum([s[i] * sum(map(mul, row, s[i:])) for i, row in self._rows], 0.0)
+        level: Any = 0.0
+        for index, row in self._rows:
+            part: Any = 0.0
+            for other, weight in row:
+                part = part + weight * s[other]
+            level = level + s[index] * part
         return level  # type: ignore[no-any-return]
 
     def effort(self, state: tuple[Number, ...]) -> Number:

@@ -52,13 +52,13 @@ class Core:
         self._resets = Resets(mechanism, safety, learner.needs_box, run.handover, reset_rng)
         self._test_start = sized("test.start", test.start, info)
         self._schedule = Schedule(run, test, info.period)
-        self._targets = Targets(run.targets, info.layout, safety.margin)
         box, arrays = self._resets.box, policy.arrays if policy else None
         task = Task(info, learner_rng, box, arrays, frozen, mechanism=mechanism.within(box))
         self.learning = Learning(learner, task)
         self._senses = Senses(mechanism, learner.uses_model or not self._resets.contain)
         self._senses.offer(self.learning.known_model)
         self._safety = SafetyLayer(mechanism, safety, self._senses)
+        self._targets = Targets(run.targets, info.layout, self._safety.bound)
 
         self._tick = -1
         self._waited = 0  # ticks in the present mode

@@ -6,10 +6,11 @@ Signals, keys, faults and a normal end all leave through the core's `stop` comma
 exception, after the core has braked; a second one leaves through `Plant.close`, which also stops.
 """
 
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from time import perf_counter, sleep
+from functools import partial
 from typing import TYPE_CHECKING, cast
 
 from ..contracts.errors import PlantError
@@ -38,16 +39,16 @@ def run_loop(
     link_timeout: float,
     listeners: Sequence[Listener] = (),
     inbox: Inbox | None = None,
-    clock: Callable[[], float] = perf_counter,
-    gives_way: bool = False,
+    clock: Callable[[], float] = time.perf_counter,
+    sleep: Callable[[float], None] = time.sleep,
 ) -> None:
     """Run a connected plant until the core stops it, then close it.
 
-    A loop that `gives_way` sleeps briefly after each command. The thread or process that passes the
+    In real time it sleeps briefly after each command. The thread or process that passes the
     command on is often woken on this core, and would else wait there for a fit of milliseconds.
     """
     inbox = Inbox() if inbox is None else inbox
-    pause = gives_way * min(PAUSE, 0.05 * core.info.period)
+    pause = None if lockstep else partial(sleep, min(PAUSE, 0.05 * core.info.period))
     loop = _Loop(plant, core, _Jobs(worker, lockstep, inbox), [*listeners], inbox, clock, pause)
     timeouts = (max(link_timeout, PATIENCE) if lockstep else link_timeout, link_timeout)
     try:
@@ -96,7 +97,7 @@ class _Loop:
     listeners: list[Listener]
     inbox: Inbox
     clock: Callable[[], float]
-    pause: float
+    pause: Callable[[], None] | None
     unanswered: Sample | None = None
     telling: Listener | None = None
     over: bool = False
@@ -121,7 +122,7 @@ class _Loop:
                 inbox.append(Event("fault", str(error)))
             sent, self.unanswered, self.over = clock(), None, command.kind == "stop"
             if self.pause:
-                sleep(self.pause)
+                self.pause()
             record = core.settle()
             busy = clock() - received
             if self.over and core.info.simulated:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from ..contracts.errors import InputError
-from ..contracts.layout import Layout, guarded_reach
+from ..contracts.layout import Layout
 from ..contracts.records import Note
 from .settings import Target
 
@@ -14,9 +14,10 @@ WAVES = 2  # periods of a square wave that a run with no duration waits for
 class Targets:
     """Follows the scheduled set-points, and those that come during the run."""
 
-    def __init__(self, scheduled: Sequence[Target], layout: Layout, margin: float) -> None:
+    def __init__(self, scheduled: Sequence[Target], layout: Layout, bound: float) -> None:
+        """The guard holds off a set-point beyond `bound`."""
         self._signal = None if layout.steered is None else layout.signals[layout.steered]
-        self._margin = margin
+        self._bound = bound
         for target in scheduled:
             if refusal := self._refusal(target.position):
                 raise InputError(f"run.targets: {refusal}")
@@ -53,7 +54,7 @@ class Targets:
     def _refusal(self, value: float) -> str | None:
         if self._signal is None:
             return "this plant has no cart or arm to move while it is held"
-        reach, unit = guarded_reach(self._signal.half_range, self._margin), self._signal.unit
+        reach, unit = self._bound, self._signal.unit
         if abs(value) < reach:
             return None
         return f"a target of {value:g} {unit} is beyond the guard's ±{reach:.3g} {unit}"

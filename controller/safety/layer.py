@@ -24,6 +24,7 @@ class SafetyLayer:
         self._guard = (
             None if stopping is None else Guard(stopping, mechanism.info.layout, settings.limit)
         )
+        self.bound = math.inf if stopping is None else stopping.bound
         self._whirl = WhirlGuard(mechanism.info)
         self._braked = 0.0  # s
 

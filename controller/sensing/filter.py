@@ -43,6 +43,8 @@ class Filter:
     def use(self, model: Dynamics | None) -> None:
         """Predict through a model from now on."""
         self.model, self._steps = model, model.stable_steps(self.period) if model else 1
+        whole, part = divmod(min(model.delay if model else 0.0, len(self.sent) - 2), 1.0)
+        self._delay = int(whole), part  # ticks
         self.units = self.observer.units(model) if self.observer else ()
         self.floor = [(LEAST_NOISE * unit) ** 2 for unit in self.units]  # of a squared error
         if model is not None and self.units:
@@ -57,18 +59,19 @@ class Filter:
         """Return the effort that acted over the last period, by the model's delay."""
         if self.model is None:
             return 0.0
-        whole, part = divmod(min(self.model.delay, len(self.sent) - 2), 1.0)
-        effort = self.model.effort(self.sent[int(whole)])
+        whole, part = self._delay
+        effort = self.model.effort(self.sent[whole])
         if not part:
             return effort
-        return effort + part * (self.model.effort(self.sent[int(whole) + 1]) - effort)
+        return effort + part * (self.model.effort(self.sent[whole + 1]) - effort)
 
     def predict(self, state: State, effort: float, span: float = 1.0) -> State:
         """Advance by `span` periods; without a model, at constant speeds."""
         if self.model is not None:
             steps = self._steps
             for rate in self._turning:
-                steps = max(steps, steps_for_turning(state[rate], self.period))
+                if (needed := steps_for_turning(state[rate], self.period)) > steps:
+                    steps = needed
             for _ in range(steps):
                 state = self.model.step(state, effort, span * self.period / steps)
             return state
@@ -81,8 +84,8 @@ class Filter:
         """Advance to the moment when a command sent now takes effect."""
         if self.model is None or not self.model.delay:
             return state
-        whole, part = divmod(min(self.model.delay, len(self.sent) - 2), 1.0)
-        for age in range(int(whole), -1, -1):
+        whole, part = self._delay
+        for age in range(whole, -1, -1):
             if span := part if age == whole else 1.0:
                 state = self.predict(state, direction * self.model.effort(self.sent[age]), span)
         return self.layout.wrapped(state)

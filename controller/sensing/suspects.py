@@ -23,6 +23,7 @@ REMEMBERED = 2.0  # s for which a jump may be where an angle turned round
 SURPRISED = math.log1p(3.0**2)  # the misfit of three spreads of the noise
 
 MAY_STICK = 0.7  # the command up to which a worn drive may do nothing, whatever its model says
+FEEBLE = 0.15  # of that, below which even a sound one may
 
 
 class Suspect:
@@ -62,13 +63,15 @@ class Suspect:
 
     def weigh(self, misfit: float, ticks: int) -> None:
         """Take a sample on which a sound rig's errors have this `misfit`."""
-        surprised = misfit > SURPRISED
-        if not (self.proof or surprised):
-            self.rest()
-            return
-        before = self.state
+        if self.proof or misfit > SURPRISED:
+            self._weigh(misfit, ticks)
+        else:
+            self._following = False
+
+    def _weigh(self, misfit: float, ticks: int, weight: float = 1.0) -> None:
+        before, surprised = self.state, misfit > SURPRISED
         evidence = misfit - self.follow(ticks) - (HANDICAP if surprised else LEAK)
-        weight = min(self._filter.period / 0.02, 1.0)  # quicker samples are not more independent
+        weight *= min(self._filter.period / 0.02, 1.0)  # quicker samples are not more independent
         if evidence > 0.0 and self.proof > LIKELY and self._is_ambiguous(before):
             weight *= AMBIGUOUS
         least = 1.0 if self.proof >= 1.0 else 0.0  # what is established stays so
@@ -162,18 +165,17 @@ class Upturned(Mirrored):
 class Jammed(Suspect):
     """Supposes that the driven part is stuck, although noise keeps its reading alive."""
 
-    def weigh(self, misfit: float, ticks: int) -> None:
+    def _weigh(self, misfit: float, ticks: int, weight: float = 1.0) -> None:
+        """A push counts for less the likelier a worn drive is to stick at it."""
         sent, before = self._filter.sent, self.proof
-        if (before or misfit > SURPRISED) and abs(self._filter.acting_effort()) > self._sticking:
-            super().weigh(misfit, ticks)
+        firmness = abs(self._filter.acting_effort()) / self._sticking
+        if firmness > (1.0 if self._is_ambiguous(self.state) else FEEBLE):
+            super()._weigh(misfit, ticks, min(firmness * firmness, 1.0))
             if before < 1.0 <= self.proof and sent[0] * sent[1] < 0.0:
                 self.proof = before  # chatter hardly moves a free cart either
         else:
             self.rest()
-            self.state, self.proof = (
-                self._estimator.state,
-                max(self.proof - LEAK / ESTABLISHED, 0.0),
-            )
+            self.state, self.proof = self._estimator.state, max(before - LEAK / ESTABLISHED, 0.0)
 
     def _predict(self, state: State, ticks: int, sticking: float = 0.0) -> State:
         tracker = self._filter

@@ -11,6 +11,7 @@ LARGEST_READING = 1e9
 # Errors that a healthy rig does not make in 20 ms, of an angle, any other coordinate and a speed:
 TIGHT = (0.05, 0.024, 0.6)  # with a model
 LOOSE = (0.15, 0.2, 2.0)  # without one, or on a second look
+SURELY = min(TIGHT)  # is within all of those
 MODEL_ERROR = 0.15  # of a predicted move
 NOISE_SPREADS = 6.0
 STRETCH = 12.0  # least errors; a belt lets a motor's encoder run so far ahead when it reverses
@@ -53,6 +54,9 @@ class Trust:
         The last `doubted` readings of it were not believed.
         """
         tracker = self._tracker
+        coordinate, rate = pair
+        if abs(errors[coordinate]) < SURELY * tracker.units[coordinate] and not errors[rate]:
+            return False
         limits = TIGHT if tracker.model is not None and not doubted and ticks == 1 else LOOSE
         is_angle = pair[0] in tracker.layout.angles
         for index, kind in zip(pair, (ANGLE if is_angle else COORDINATE, SPEED), strict=True):

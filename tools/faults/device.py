@@ -27,7 +27,8 @@ class FaultyDevice(Device):
     def read(self) -> Motion:
         sound = super().read()
         reading = self.distort(sound)
-        self.sensors.level = (self.sensors.level + (reading[0] - sound[0]) / math.tau) % 1.0
+        if reading[0] != sound[0]:
+            self.sensors.level = min(self.sensors.level_at(reading[0]), 1.0)
         return reading
 
     def drive(self, u: float) -> None:

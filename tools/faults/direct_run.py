@@ -69,6 +69,7 @@ def run_directly(case: Case, folder: Path) -> Verdict:
                 listeners=[timer, log],
                 inbox=inbox,
                 clock=cable.clock,
+                sleep=lambda seconds: None,
             ).fault
     except PlantError as error:
         verdict.ended = str(error)

@@ -110,10 +110,10 @@ class Saboteur:
         return f"{key} = {value}"
 
     def jump_in_one_sample(self) -> str:
-        return self._jump(until=self._device.t + 1.5 * PERIOD)
+        return self._jump(lasting=0.5 * PERIOD)
 
     def lasting_jump(self) -> str:
-        return self._jump(until=math.inf)
+        return self._jump(lasting=math.inf)
 
     def frozen_pole_encoder(self) -> str:
         return self._scale(ANGLE, 0.0)
@@ -165,13 +165,16 @@ class Saboteur:
         left = iter(steps)
         self._cable.tamper = lambda frame: next(left, intact)(frame)
 
-    def _jump(self, until: float) -> str:
+    def _jump(self, lasting: float) -> str:
+        """Shift a reading for some seconds from the next sample, whenever that is taken."""
+        until = math.inf
         index = self._random.choice(self._sensors)
         largest = math.pi if index == ANGLE else 2 * min(self._device.settings.track, 1.0)
         size = self._random.choice((-1, 1)) * largest * 10 ** self._random.uniform(-2.0, 0.0)
 
         def distort(reading: Motion) -> Motion:
-            values = list(reading)
+            nonlocal until
+            values, until = list(reading), min(until, self._device.t + lasting)
             values[index] += size * (self._device.t < until)
             return values[0], values[1], values[2], values[3]
 

@@ -106,6 +106,7 @@ def rehearse(rig: Rig, link: str, learner: str, deployed: bool) -> Scene:
             listeners=[watch],
             inbox=inbox,
             clock=cable.clock,
+            sleep=lambda seconds: None,
         )
     except PlantError:
         return Scene(config, link, policy, None, math.inf, {})

@@ -70,7 +70,7 @@ def describe_run(info: PlantInfo, learner: str, no_critic: str) -> dict[str, obj
 def target_reach(layout: Layout, margin: float) -> float:
     """Return how far a set-point can be dragged: inside the guard, with room to overshoot."""
     half_range = 0.0 if layout.steered is None else layout.signals[layout.steered].half_range
-    return min(0.9 * guarded_reach(half_range, margin), math.pi)
+    return min(0.85 * guarded_reach(half_range, margin), math.pi)
 
 
 def why_no_critic(learner: Learner) -> str:

@@ -33,19 +33,19 @@ class BrakingDistance:
         park: Callable[[CartPoleModel, State], float | None],
     ) -> None:
         track = info.track or math.inf
-        self._bound = guarded_reach(track, margin)
+        self.bound = guarded_reach(track, margin)
         if (info.mechanism, info.actuator) == ("rotary", "acceleration"):
-            self._bound -= min(LOST_STEPS, 0.1 * self._bound)
+            self.bound -= min(LOST_STEPS, 0.1 * self.bound)
         self._period, self._limit = info.period, limit
         self._unknown = UnknownDrive(info, limit)
         # A stepper or servo keeps to its own top speed. A motor would outrun its encoder.
         self._top_speed = (info.actuator == "force" and info.top_speed) or math.inf
         self._model: CartPoleModel | None = None
         self._sure = 0.0
-        self._braking = Braking(info, self._bound, park)
+        self._braking = Braking(info, self.bound, park)
 
     def threats(self, state: State) -> Sequence[float]:
-        far = self._bound - abs(state[2]) > FAR * (1.0 + state[3] * state[3]) / self._limit
+        far = self.bound - abs(state[2]) > FAR * (1.0 + state[3] * state[3]) / self._limit
         if far and self._top_speed == math.inf:
             return ()
         return (1.0, -1.0) if state[3] >= 0.0 else (-1.0, 1.0)
@@ -60,7 +60,7 @@ class BrakingDistance:
             if model is None
             else self._modelled_reach(side, u, state, model)
         )
-        overrun = reach - (UNKNOWN_SHARE if model is None else 1.0) * self._bound
+        overrun = reach - (UNKNOWN_SHARE if model is None else 1.0) * self.bound
         if self._top_speed == math.inf:
             return overrun
         if model is None:  # with no model it may only be told to stop pushing
@@ -74,7 +74,7 @@ class BrakingDistance:
         """Return the deceleration that can be counted on either way, with the pole at rest."""
         effort = min(model.effort(self._limit), -model.effort(-self._limit))
         drive = min(model.gain * effort, model.ramp or math.inf)
-        return BRAKING * drive - (model.spring * self._bound if model.spring else 0.0)
+        return BRAKING * drive - (model.spring * self.bound if model.spring else 0.0)
 
     def _modelled_reach(self, side: float, u: float, state: State, model: CartPoleModel) -> float:
         """Return how far the cart gets with one tick of `u` and then braking, or a bound on it."""
@@ -88,7 +88,7 @@ class BrakingDistance:
             push = 2.0 * (min(model.gain, model.ramp or math.inf) + reaction)
             quick = stopping_place(side * state[2], speed, [push], brake, self._period)
             quick += LATENESS * speed
-            if quick <= self._bound:
+            if quick <= self.bound:
                 return quick
         effort = model.effort(u)
         braking = BRAKING * max(-side * model.effort(-side * self._limit), 0.05)
@@ -106,7 +106,7 @@ class BrakingDistance:
                 break
             ahead = model.step(ahead, -side * braking, span / steps)
             reach = max(reach, side * ahead[2])
-        if reach + late > self._bound and brake <= 0.0 and not model.ramp:
+        if reach + late > self.bound and brake <= 0.0 and not model.ramp:
             reach = min(reach, _steadied_reach(side, start, model, braking, span / steps))
         return reach + late
 

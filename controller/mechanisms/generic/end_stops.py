@@ -28,10 +28,8 @@ class EndStops:
         self._place, self._speed = next(pair for pair in layout.pairs if pair[0] in layout.limited)
         self._row = learned_rows(layout).index(self._speed)
         self._reach = guarded_reach(layout.signals[self._place].half_range, margin)
-        self._doubted: tuple[State, float] = (
-            (),
-            0.0,
-        )  # the last state, and the model's error there
+        self.bound = (1.0 - KEPT_FREE) * self._reach
+        self._doubted: tuple[State, float] = ((), 0.0)  # a state, and the model's error there
 
     def threats(self, state: State) -> Sequence[float]:
         side = math.copysign(1.0, state[self._place])
@@ -47,7 +45,7 @@ class EndStops:
         speed = heading * (state[self._speed] + gain * u * model.period)
         time = max(speed, 0.0) / (BRAKING * abs(gain) * self._limit + 1e-9)
         stop = heading * state[self._place] + speed * (model.period + 0.5 * time)
-        overrun = stop - (1.0 - KEPT_FREE) * self._reach
+        overrun = stop - self.bound
         if overrun < -MOST_DOUBT * self._reach:
             return overrun
         if self._doubted[0] != state:

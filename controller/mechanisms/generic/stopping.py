@@ -36,6 +36,8 @@ class Escapes:
     No limit belongs to a sign of the command here, so a side is where the safest command is not.
     """
 
+    bound = math.inf  # no signal is steered
+
     def __init__(self, info: PlantInfo, margin: float, limit: float) -> None:
         layout, self._limit = info.layout, limit
         self._rows = list(layout.limited)
