@@ -24,6 +24,8 @@ def test_a_run_waits_for_each_step_and_scores_it():
 def test_a_target_beyond_the_guard_is_refused():
     with pytest.raises(InputError, match=r"0.29 m is beyond the guard's ±0.276 m"):
         simulate("belt", "run.targets=[{at=1.0, position=0.29}]")
+    with pytest.raises(InputError, match=r"±1.95 rad"):  # it leaves room for lost steps
+        simulate("stepper-arm", "run.targets=[{at=1.0, position=2.1}]")
     with pytest.raises(InputError, match="no cart or arm"):
         simulate("torque-pendulum", "run.targets=[{at=1.0, position=0.1}]")
 

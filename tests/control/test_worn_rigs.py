@@ -52,7 +52,7 @@ def test_an_arm_that_hunts_under_a_sticky_pivot_is_held_more_firmly(monkeypatch)
         return np.ptp(simulate("stepper-arm", LQR, "run.duration=9").truth[-120:-20, 2])
 
     firm = hunting()
-    monkeypatch.setattr(firmness, "GRIPS", firmness.GRIPS[:1])
+    monkeypatch.setattr(firmness, "SERVO_GRIPS", firmness.SERVO_GRIPS[:1])
     assert firm < 0.08 < 0.6 * hunting()
 
 
@@ -131,6 +131,11 @@ def test_a_let_down_does_not_end_while_the_whole_mass_drifts():
         pytest.param(100176, id="the pole feels less than one count of the arm"),
         pytest.param(110160, id="one wild reading while the arm sticks"),
         pytest.param(90022, id="a critic would calm a small swing"),
+        pytest.param(160008, id="the account that supposes nothing follows wild readings"),
+        pytest.param(160110, id="a short arm has to turn fast, against a heavy pole"),
+        pytest.param(160216, id="a step would miss the moment at which a short arm is light"),
+        pytest.param(161171, id="a fast whirl is no dead encoder, and is calmed"),
+        pytest.param(161178, id="a belt rings on after the arm has stuck"),
     ],
 )
 def test_a_worn_arm_is_held(seed):
@@ -159,3 +164,14 @@ def test_a_noisy_potentiometer_does_not_knock_the_pole_over():
     config = load_config("belt", ["run.seed=120002", "run.duration=45"])
     finished = run_offline(config.model_copy(update={"sim": flawed(config.sim)["gap-aside"]}))
     assert finished.outcome.time_to_hold_s < 5.0
+
+
+def test_a_ringing_belt_is_no_lost_zero():
+    assert worn("rotary", 120120, "run.duration=4").fault is None
+
+
+@pytest.mark.parametrize("seed", [170103, 170150])
+def test_a_steppers_arm_stays_at_its_set_point(seed):
+    targets = "run.targets=[{at=9.0, position=0.785}, {at=15.0, position=0.0}]"
+    steps = simulate("stepper-arm", f"run.seed={seed}", "run.duration=21", targets).outcome.steps
+    assert [step.settling_s < 2.5 for step in steps] == [True, True]

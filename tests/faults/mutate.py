@@ -29,8 +29,8 @@ MUTATIONS = {
     "the guard assumes no delay without a model": (UNKNOWN, "DELAY = 0.04", "DELAY = 0.0"),
     "the guard ignores the model's delay": (
         "safety/guard.py",
-        "_, state, model",
-        "state, _, model",
+        "moved(belief.ahead, nearer)",
+        "moved(belief.state, nearer)",
     ),
     "the guard ignores the pole's pull": (STOPPING, "reaction = model.recoil", "reaction = 0.0"),
     "NaN passes": ("safety/limits.py", "if not math.isfinite(proposed):", "if False:"),

@@ -214,7 +214,18 @@ def test_a_heavy_pole_on_a_cart_that_sticks_is_let_down_first(seed, kind, tmp_pa
         pytest.param(121766, id="an infinite angle before there is a model"),
         pytest.param(92449, id="two wild positions agree"),
         pytest.param(97335, id="a jammed cart's encoder moves in its backlash"),
+        pytest.param(121545, id="a strong arm is jammed, and never pushes hard"),
+        pytest.param(150214, id="a pendulum's sensor dies while friction holds it upright"),
+        pytest.param(120997, id="a dead cart encoder would spoil the pole's offset"),
+        pytest.param(122329, id="a heavy pole falls unseen on a frictionless cart"),
+        pytest.param(120192, id="exploring would go on against a reversed encoder"),
     ],
 )
 def test_faults_that_were_misjudged(seed, tmp_path):
     assert run_directly(case_of(seed), tmp_path).violations == {}
+
+
+@pytest.mark.parametrize("ticks", [6, 9, 12])
+def test_with_no_model_and_no_encoder_the_commands_are_taken_back(ticks):
+    fault, hits, _ = play("belt", [*FRICTIONLESS, "sim.track=0.8"], fast_after(ticks), freeze(2))
+    assert (fault, hits) == (CART_STALLED, 0)
