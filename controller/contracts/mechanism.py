@@ -103,7 +103,7 @@ class Stopping(Protocol):
     def brake(self, belief: Belief, left: float) -> float | None:
         """Return a command that ends the run safely within `left` seconds, or None to cut.
 
-        It is asked on, with no time left, only where it may be the safer for going on.
+        With no time left it is asked only on a sound rig, or one whose dead sensor is known.
         """
 
 

@@ -165,7 +165,7 @@ class Estimator:
         """Leave a part's errors as they are, or else zero them and say where it starts from."""
         (index, rate), trust = pair, self._trust
         self._doubted[pair] = 0
-        if doubted == 1 and pair != self._pole and trust.is_slip(index):
+        if doubted == 1 and pair != self._pole and trust.is_slip(index, index in self.slips):
             slip = self.slips.pop(index, 0.0) + errors[index]
             if abs(slip) > UNDONE * abs(errors[index]):
                 self.slips[index] = slip

@@ -87,7 +87,7 @@ class Trust:
         bends = [abs(later - earlier) for earlier, later in pairwise(steps[-needed:])]
         return rate if len(steps) >= needed and max(bends) <= LOOSE[ANGLE] * self._scale else None
 
-    def is_slip(self, index: int) -> bool:
+    def is_slip(self, index: int, has_slipped: bool) -> bool:
         """Say whether a coordinate missed twice by the same jump. A push makes the error grow.
 
         The readings must show the jump themselves, or it is the prediction that has strayed.
@@ -96,7 +96,8 @@ class Trust:
         if len(misses) < 2:
             return False
         *earlier, before, error = misses
-        if abs(error) < STANDING_OUT * max(map(abs, earlier), default=0.0):  # a belt may be ringing
+        ringing = STANDING_OUT * max(map(abs, earlier), default=0.0)
+        if abs(error) < ringing and not has_slipped:  # then it may be the jump back
             return False
         if len(self._readings) >= 4:
             oldest, older, jumped, _ = (reading[index] for reading in list(self._readings)[-4:])

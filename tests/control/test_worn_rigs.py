@@ -172,6 +172,6 @@ def test_a_ringing_belt_is_no_lost_zero():
 
 @pytest.mark.parametrize("seed", [170103, 170150])
 def test_a_steppers_arm_stays_at_its_set_point(seed):
-    targets = "run.targets=[{at=9.0, position=0.785}, {at=15.0, position=0.0}]"
+    targets = f"run.targets=[{{at=9.0, position={2.356 / 3}}}, {{at=15.0, position=0.0}}]"
     steps = simulate("stepper-arm", f"run.seed={seed}", "run.duration=21", targets).outcome.steps
     assert [step.settling_s < 2.5 for step in steps] == [True, True]

@@ -212,7 +212,6 @@ def test_a_heavy_pole_on_a_cart_that_sticks_is_let_down_first(seed, kind, tmp_pa
         pytest.param(95467, id="reversed from the start, under a saved policy"),
         pytest.param(95404, id="a weak drive turns round before there is a model"),
         pytest.param(121766, id="an infinite angle before there is a model"),
-        pytest.param(92449, id="two wild positions agree"),
         pytest.param(97335, id="a jammed cart's encoder moves in its backlash"),
         pytest.param(121545, id="a strong arm is jammed, and never pushes hard"),
         pytest.param(150214, id="a pendulum's sensor dies while friction holds it upright"),
@@ -229,3 +228,14 @@ def test_faults_that_were_misjudged(seed, tmp_path):
 def test_with_no_model_and_no_encoder_the_commands_are_taken_back(ticks):
     fault, hits, _ = play("belt", [*FRICTIONLESS, "sim.track=0.8"], fast_after(ticks), freeze(2))
     assert (fault, hits) == (CART_STALLED, 0)
+
+
+@pytest.mark.parametrize("ticks", [70, 250], ids=["swinging", "holding"])
+def test_two_wild_positions_that_agree_are_no_lost_zero(ticks):
+    def strike(cable):
+        device, until = cable.device, cable.device.t + 0.05
+        device.distort = lambda read: (*read[:2], read[2] + 0.1 * (device.t < until), read[3])
+
+    fault, hits, after = play("belt", ["run.duration=7"], fast_after(ticks, -1.0), strike)
+    assert (fault, hits) == (None, 0)
+    assert any("distrust" in tick.record.interventions for tick in after)

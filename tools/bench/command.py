@@ -8,7 +8,16 @@ from typing import Annotated, Literal, get_args
 from cyclopts import Parameter, validators
 
 Part = Literal[
-    "latency", "missed", "swing_up", "action", "learning", "start", "memory", "samples", "commands"
+    "latency",
+    "missed",
+    "swing_up",
+    "action",
+    "lockstep",
+    "learning",
+    "start",
+    "memory",
+    "samples",
+    "commands",
 ]
 Positive = Annotated[float, Parameter(validator=validators.Number(gt=0, lt=1e9))]
 

@@ -1,6 +1,6 @@
 """The floor: a node that answers each sample with zero and does nothing else.
 
-python -m gkadp.tools.bench.echo ADDRESS SECONDS
+python -m gkadp.tools.bench.echo ADDRESS SECONDS [lockstep]
 """
 
 import sys
@@ -17,16 +17,17 @@ TIMEOUT = 10  # s
 PRIORITY = 1  # as `gkadp run` asks for, so that the two meet the same scheduler
 
 
-def echo_zmq(address: str, ticks: int) -> None:
+def echo_zmq(address: str, ticks: int, lockstep: bool) -> None:
     """Answer this many samples over ZeroMQ."""
     with zmq.Context() as context, context.socket(zmq.DEALER) as socket:
         socket.rcvtimeo = socket.linger = 1000 * TIMEOUT
         socket.connect(address)
-        hello = {"type": "hello", "version": 1, "period": PERIOD, "lockstep": False, "seed": 0}
+        hello = {"type": "hello", "version": 1, "period": PERIOD, "lockstep": lockstep, "seed": 0}
         socket.send(msgpack.packb(hello))
         socket.send(msgpack.packb({"type": "arm"}))
         socket.recv()  # the info, after which ZeroMQ's threads are running
-        set_priority(PRIORITY)
+        if not lockstep:
+            set_priority(PRIORITY)
         while ticks:
             message = msgpack.unpackb(socket.recv())
             if message["type"] == "sample":
@@ -55,5 +56,8 @@ def echo_serial(address: str, ticks: int) -> None:
 
 if __name__ == "__main__":
     print(f"echo at {1 / PERIOD:.0f} Hz;", file=sys.stderr, flush=True)
-    echo = echo_zmq if "://" in sys.argv[1] else echo_serial
-    echo(sys.argv[1], round(float(sys.argv[2]) / PERIOD))
+    where, count = sys.argv[1], round(float(sys.argv[2]) / PERIOD)
+    if "://" in where:
+        echo_zmq(where, count, lockstep=sys.argv[3:] == ["lockstep"])
+    else:
+        echo_serial(where, count)

@@ -63,6 +63,8 @@ class Braking:
             self._settling = None if is_safe else Settling(model)
         if self._settling:
             return self._settling.command(belief)
+        if left <= 0.0 and belief.hidden is not None:
+            return None  # a pole that is not seen cannot be let down
         if left <= 0.0:
             # No second of braking can tame a pole that by itself throws its cart into a stop.
             safe = self._coasts_within(model, belief.state, self._share * self._bound)

@@ -132,7 +132,7 @@ class CartPoleModel(Coefficients, Drive):
     @property
     def spread(self) -> float:
         """What a level pole adds to an arm's inertia, as a part of that. A cart has none."""
-        return self.spin * self.recoil / self.coupling
+        return abs(self.recoil / self.coupling) if self.spin and self.coupling else 0.0
 
     @property
     def most_acceleration(self) -> float:
