@@ -12,6 +12,7 @@ from ...contracts.mechanism import Belief
 from .model import CartPoleModel
 
 DAMPING = 4.0  # k, 1/s
+STEADYING = 5.0  # time constants of that, before a swing counts
 LONGEST = 4.0  # s
 
 
@@ -27,6 +28,8 @@ class Settling:
         """Return the damper's command, or None at the moment to cut the drive."""
         model, places, (position, speed) = self._model, self._places, belief.state[2:]
         self._left -= model.period
+        if LONGEST - self._left < STEADYING / DAMPING:
+            places.clear()
         places.append(position)
         off = position - 0.5 * (min(places) + max(places))
         is_passing = len(places) == places.maxlen and off * (off + model.period * speed) <= 0.0
