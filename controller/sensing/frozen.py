@@ -75,7 +75,9 @@ class Frozen(Suspect):
         """Return the proof for a cart or an arm. Only what even a sticky drive must do is sure."""
         tracker, index = self._filter, self._index
         effort, place = abs(tracker.acting_effort()), self.state[index]
-        self._pushed += ticks * tracker.period * min(effort / (0.6 * self._sticking), 1.0)
+        firmness = min(effort / (0.6 * self._sticking), 1.0)
+        if firmness == 1.0 or not self._is_ambiguous(self.state):  # all may stick while upright
+            self._pushed += ticks * tracker.period * firmness
         if effort > self._sticking:
             self._least = self._reckon(self._least, ticks, self._sticking, infer=False)
         self._places = low, high = min(self._places[0], place), max(self._places[1], place)
@@ -89,7 +91,7 @@ class Frozen(Suspect):
         far = (self._stirred > WILD_TIME) * min(likely / WITNESSED, self._still / KNOCK_TIME)
         witnessed = max(far, min(likely, self._stirred / KNOCK_TIME))
         # With no command, a whirling pole's errors may say the same. That is only suspicious.
-        witnessed = min(witnessed, UNPROVEN + self._pushed / KNOCK_TIME)
+        witnessed = witnessed if any(tracker.sent) else min(witnessed, UNPROVEN)
         return max(witnessed, min(likely, max(least, UNPROVEN, self._pushed / LONGEST_STICKING)))
 
     def _unexplained(self) -> float:

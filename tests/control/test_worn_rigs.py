@@ -166,6 +166,10 @@ def test_a_noisy_potentiometer_does_not_knock_the_pole_over():
     assert finished.outcome.time_to_hold_s < 5.0
 
 
+def test_an_arm_and_a_pole_that_both_stick_upright_raise_no_alarm():
+    assert worn("rotary", 200222, "run.duration=30").fault is None
+
+
 def test_a_ringing_belt_is_no_lost_zero():
     assert worn("rotary", 120120, "run.duration=4").fault is None
 
